@@ -1,0 +1,47 @@
+"""Features 9 to 15: fuzzy string ratios."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from joblib import effective_n_jobs
+from numpy.typing import NDArray
+from rapidfuzz import fuzz, process, utils
+
+from features.base import NamedFeatures
+from features.text import as_pairs, leading_part, map_texts
+
+_SCORERS: dict[str, Callable[..., float]] = {
+    "fuzz_qratio": fuzz.QRatio,
+    "fuzz_wratio": fuzz.WRatio,
+    "fuzz_partial_ratio": fuzz.partial_ratio,
+    "fuzz_token_set_ratio": fuzz.token_set_ratio,
+    "fuzz_token_sort_ratio": fuzz.token_sort_ratio,
+    "fuzz_partial_token_set_ratio": fuzz.partial_token_set_ratio,
+    "fuzz_partial_token_sort_ratio": fuzz.partial_token_sort_ratio,
+}
+
+
+class FuzzyFeatures(NamedFeatures):
+    """Seven ratios from 0 to 100. All but the partial ratio ignore case and punctuation.
+
+    >>> FuzzyFeatures().transform([("Is it hot?", "It is hot!")]).round().tolist()
+    [[78.0, 95.0, 74.0, 100.0, 100.0, 100.0, 100.0]]
+    """
+
+    names = tuple(_SCORERS)
+
+    def __init__(self, n_jobs: int | None = None) -> None:
+        self.n_jobs = n_jobs
+
+    def transform(self, X: Any) -> NDArray[np.float64]:
+        written = map_texts(leading_part, as_pairs(X))
+        plain = map_texts(utils.default_process, written)
+        columns = []
+        for scorer in _SCORERS.values():
+            first, second = (written if scorer is fuzz.partial_ratio else plain).T.tolist()
+            workers = effective_n_jobs(self.n_jobs)
+            columns.append(
+                process.cpdist(first, second, scorer=scorer, dtype=np.float64, workers=workers)
+            )
+        return np.column_stack(columns)
