@@ -1,0 +1,95 @@
+"""XGBoost as a classifier whose pickles outlive XGBoost's versions."""
+
+from typing import Any, Self
+
+import numpy as np
+import xgboost
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from features.progress import report
+
+
+class BoostedTrees(ClassifierMixin, BaseEstimator):
+    """`XGBClassifier` for two classes, with its parameters and defaults.
+
+    A pickled booster is a memory snapshot that only its own version is sure to read, so a
+    pickle of this class holds XGBoost's stable model format instead.
+
+    >>> BoostedTrees(min_child_weight=0).fit([[0], [1]], [0, 1]).predict([[1]]).tolist()
+    [1]
+    """
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        learning_rate: float = 0.3,
+        max_depth: int = 6,
+        max_leaves: int = 0,
+        grow_policy: str = "depthwise",
+        min_child_weight: float = 1,
+        gamma: float = 0,
+        subsample: float = 1,
+        colsample_bytree: float = 1,
+        reg_alpha: float = 0,
+        reg_lambda: float = 1,
+        tree_method: str = "hist",
+        max_bin: int = 256,
+        n_jobs: int | None = None,
+        random_state: int | None = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+        self.max_depth = max_depth
+        self.max_leaves = max_leaves
+        self.grow_policy = grow_policy
+        self.min_child_weight = min_child_weight
+        self.gamma = gamma
+        self.subsample = subsample
+        self.colsample_bytree = colsample_bytree
+        self.reg_alpha = reg_alpha
+        self.reg_lambda = reg_lambda
+        self.tree_method = tree_method
+        self.max_bin = max_bin
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        if not isinstance(self.n_estimators, int | np.integer) or self.n_estimators < 1:
+            raise ValueError(f"n_estimators takes a whole number from 1, not {self.n_estimators!r}")
+        progress = _Progress(self.n_estimators)
+        trained = xgboost.XGBClassifier(**self.get_params(), callbacks=[progress]).fit(X, y)
+        self.booster_ = trained.get_booster()
+        self.classes_ = trained.classes_
+        self.feature_importances_ = trained.feature_importances_
+        return self
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        check_is_fitted(self)
+        duplicate = self.booster_.inplace_predict(X).astype(np.float64)
+        return np.column_stack([1 - duplicate, duplicate])
+
+    def predict(self, X: Any) -> NDArray[np.int64]:
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        if "booster_" in state:
+            state["booster_"] = bytes(self.booster_.save_raw("ubj"))
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "booster_" in state:
+            state["booster_"] = xgboost.Booster(model_file=bytearray(state["booster_"]))
+        super().__setstate__(state)
+
+
+class _Progress(xgboost.callback.TrainingCallback):
+    def __init__(self, rounds: int) -> None:
+        super().__init__()
+        self.rounds = rounds
+
+    def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
+        report("Boosting", epoch + 1, self.rounds)
+        return False

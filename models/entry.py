@@ -1,0 +1,38 @@
+"""What the registry needs to know of a model."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from features.word_vectors import VectorSource
+from models.pair_classifier import PairClassifier
+
+Settings = dict[str, Any]
+
+RECIPES = ("default", "paper")
+
+
+@dataclass(frozen=True)
+class Resources:
+    """What a run gives to all its models alike."""
+
+    seed: int = 0
+    jobs: int = -1
+    vectors: VectorSource = None
+
+
+class Entry(Protocol):
+    """A model's name stands for one of these."""
+
+    @property
+    def group(self) -> str:
+        """The word that selects this model with its kin, such as `classical`."""
+
+    @property
+    def uses_vectors(self) -> bool:
+        """Whether the model reads `Resources.vectors`."""
+
+    def defaults(self, recipe: str) -> Settings:
+        """Every setting that the model has under this recipe, with its value."""
+
+    def build(self, settings: Settings, resources: Resources) -> PairClassifier:
+        """An unfitted model, given a value for each key of `defaults` and for `recipe`."""

@@ -1,0 +1,107 @@
+"""The contract that every model keeps, whatever is inside it."""
+
+import logging
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from features.errors import InputError
+from features.progress import chunks
+from features.text import Pairs, as_pairs, leading_part, map_texts, normalise
+
+logger = logging.getLogger(__name__)
+
+THRESHOLD = 0.5
+
+_CHUNK_PAIRS = 25_000
+
+
+class PairClassifier(ClassifierMixin, BaseEstimator):
+    """Wrap a classifier of two text columns, so that order and spacing don't change a score.
+
+    The inner estimator sees normalised text, the shorter question first. A pair with an empty
+    text scores 0 and a pair of equal texts 1. Training leaves out the pairs that have a
+    question under `min_characters`.
+
+    >>> from sklearn.dummy import DummyClassifier
+    >>> model = PairClassifier(DummyClassifier()).fit([("a", "b"), ("c", "d")], [0, 1])
+    >>> model.predict_proba([("Why?", " Why? "), ("Why?", ""), ("Why?", "How?")])[:, 1].tolist()
+    [1.0, 0.0, 0.5]
+    """
+
+    def __init__(self, estimator: Any, min_characters: int = 1) -> None:
+        self.estimator = estimator
+        self.min_characters = min_characters
+
+    def fit(self, X: Any, y: Any, **fit_params: Any) -> Self:
+        """Train on pairs labelled 1 for a duplicate and 0 otherwise."""
+        pairs, labels = self.training_pairs(X, y)
+        return self.adopt(clone(self.estimator).fit(pairs, labels, **fit_params), len(pairs))
+
+    def training_pairs(self, X: Any, y: Any) -> tuple[Pairs, NDArray[np.int64]]:
+        """The pairs and labels that the inner estimator trains on."""
+        pairs, _ = arrange(X)
+        labels = np.asarray(y)
+        if labels.shape != (len(pairs),) or not set(labels.tolist()) <= {0, 1}:
+            raise InputError("Give one label for each pair: 1 for a duplicate, else 0.")
+        kept = map_texts(len, pairs[:, 0]) >= self.min_characters
+        if not kept.all():
+            fault = f"a question under {self.min_characters} characters"
+            logger.warning(
+                "Left out of training: %s pairs with %s.",
+                f"{(~kept).sum():,}",
+                fault if self.min_characters > 1 else "an empty question",
+            )
+        if len(set(labels[kept].tolist())) < 2:
+            raise InputError("Training needs both classes: duplicates and non-duplicates.")
+        return pairs[kept], labels[kept].astype(np.int64)
+
+    def adopt(self, fitted: Any, n_train: int) -> Self:
+        """Take an inner estimator that was fitted on `training_pairs`."""
+        self.estimator_ = fitted
+        self.classes_ = np.array([0, 1])
+        self.n_train_ = n_train
+        return self
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """A row for each pair, whose second column is the probability of a duplicate."""
+        check_is_fitted(self)
+        pairs, scores = arrange(X)
+        scores = fill_scores(scores, pairs[np.isnan(scores)], self.estimator_.predict_proba)
+        return np.column_stack([1 - scores, scores])
+
+    def predict(self, X: Any) -> NDArray[np.int64]:
+        """1 for each pair that is more likely a duplicate than not, or as likely; else 0."""
+        return (self.predict_proba(X)[:, 1] >= THRESHOLD).astype(np.int64)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        tags.classifier_tags.multi_class = False
+        return tags
+
+
+def arrange(X: Any) -> tuple[Pairs, NDArray[np.float64]]:
+    """Pairs as inner estimators see them, and the scores that need no model (else NaN)."""
+    texts = map_texts(normalise, as_pairs(X))
+    scores = np.where(texts[:, 0] == texts[:, 1], 1.0, np.nan)
+    scores[(texts == "").any(axis=1)] = 0.0
+    pairs = map_texts(leading_part, texts)
+    swap = [(len(first), first) > (len(second), second) for first, second in pairs.tolist()]
+    return np.where(np.array(swap, dtype=bool)[:, np.newaxis], pairs[:, ::-1], pairs), scores
+
+
+def fill_scores(
+    scores: NDArray[np.float64], open_rows: Any, predict_proba: Callable[[Any], Any]
+) -> NDArray[np.float64]:
+    """Complete `arrange`'s scores, given the model's input for the pairs that are still open."""
+    filled, positions = scores.copy(), np.flatnonzero(np.isnan(scores))
+    for rows in chunks("Scoring pairs", len(positions), _CHUNK_PAIRS):
+        filled[positions[rows]] = predict_proba(open_rows[rows])[:, 1]
+    # A forest's threads add up their votes in any order, which shows in the last digits.
+    return filled.round(9)

@@ -1,0 +1,74 @@
+"""Every model by name. A new model is one more entry here."""
+
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
+from typing import Any
+
+from features.errors import InputError, check_choice
+from features.word_vectors import VectorSource
+from models import classical
+from models.entry import RECIPES, Entry, Resources, Settings
+from models.pair_classifier import PairClassifier
+
+REGISTRY: dict[str, Entry] = {**classical.ENTRIES}
+
+
+def model_names() -> list[str]:
+    """The names that `make_model` takes."""
+    return list(REGISTRY)
+
+
+def make_model(
+    name: str, *, seed: int = 0, jobs: int = -1, vectors: VectorSource = None, **settings: Any
+) -> PairClassifier:
+    """An unfitted scikit-learn classifier of question pairs.
+
+    >>> model = make_model("xgb_char_tfidf", recipe="paper", n_estimators=5)
+    >>> model.get_params()["estimator__classifier__max_depth"]
+    50
+    """
+    check_choice("model", name, REGISTRY)
+    resolved = resolve_settings([name], settings)[name]
+    return REGISTRY[name].build(resolved, Resources(seed, jobs, vectors))
+
+
+def select_models(choice: str) -> list[str]:
+    """The models that a comma list of names, globs and groups stands for.
+
+    >>> select_models("xgb_*_tfidf, knn_top20")
+    ['xgb_word_tfidf', 'xgb_char_tfidf', 'knn_top20']
+    """
+    groups = sorted({"all", *(entry.group for entry in REGISTRY.values())})
+    names = []
+    for part in filter(None, map(str.strip, choice.split(","))):
+        matches = [
+            name
+            for name, entry in REGISTRY.items()
+            if part in ("all", entry.group) or fnmatchcase(name, part)
+        ]
+        if not matches:
+            check_choice("model", part, [*REGISTRY, *groups])
+        names += matches
+    if not names:
+        raise InputError("No model was named. `askonce models` lists them.")
+    return list(dict.fromkeys(names))
+
+
+def resolve_settings(names: Sequence[str], given: Mapping[str, Any]) -> dict[str, Settings]:
+    """Each model's full settings. `KEY` goes to all the models that have it, `MODEL.KEY` to one."""
+    resolved = {}
+    for name in names:
+        recipe = given.get(f"{name}.recipe", given.get("recipe", "default"))
+        check_choice("recipe", recipe, RECIPES)
+        defaults = {"recipe": recipe, **REGISTRY[name].defaults(recipe)}
+        resolved[name] = {
+            key: given.get(f"{name}.{key}", given.get(key, value))
+            for key, value in defaults.items()
+        }
+    for address in given:
+        name, _, key = address.rpartition(".")
+        if name:
+            check_choice("chosen model", name, names)
+        owners = [name] if name else names
+        check_choice("setting", key, sorted({key for owner in owners for key in resolved[owner]}))
+    return resolved
