@@ -1,0 +1,1 @@
+"""Reading tables, finding the pairs in them, and splitting those."""

@@ -1,0 +1,146 @@
+"""Find a pair file's header, its two question columns and its label column."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import pandas as pd
+
+from features.errors import InputError
+from pipelines.datasets.labels import standard_label
+from pipelines.datasets.tables import column_text
+
+_QUESTION_NAMES = [
+    (stem + first, stem + second)
+    for stem in ("question", "q", "sentence", "text")
+    for first, second in ("12", "ab")
+]
+_LABEL_NAMES = ("isduplicate", "duplicate", "label", "similar")
+_TITLE_ROWS = 50
+_NUMBER = re.compile(r"\s*[-+]?\d[\d.,]*\s*")
+_LIKE_A_NAME = re.compile(r"\s*([\w#()./-]+ ?){0,3}\s*")
+
+
+def parse_columns(flag: str | None) -> list[str]:
+    """The two or three parts of `--columns`, or none."""
+    parts = [] if flag is None else [part.strip() for part in flag.split(",")]
+    if flag is not None and (len(parts) not in (2, 3) or not all(parts)):
+        raise InputError(f"--columns takes A,B or A,B,LABEL, as names or positions, not {flag!r}.")
+    return parts
+
+
+def find_header(rows: list[list[str]], given: Sequence[str]) -> int | None:
+    """The first row that names the questions; else the first full one, unless it is data."""
+    named = [part for part in given[:2] if not part.isdecimal()]
+    wanted = [tuple(map(_plain, named))] if named else _QUESTION_NAMES
+    head = rows[:_TITLE_ROWS]
+    for position, row in enumerate(head):
+        names = set(map(_plain, row))
+        if any(names.issuperset(pair) for pair in wanted):
+            return position
+    usual_width = Counter(map(len, rows)).most_common(1)[0][0]
+    for position, row in enumerate(head):
+        if len(row) == usual_width and sum(map(bool, row)) > 1:
+            return position if _heads(row, rows[position + 1 :]) else None
+    return 0
+
+
+def question_columns(table: pd.DataFrame, given: Sequence[str]) -> tuple[int, int]:
+    """The positions, from 0, of the two questions."""
+    if given:
+        first, second = (_resolve(table, part) for part in given[:2])
+        if first == second:
+            raise InputError("--columns names one column for both questions.")
+        return first, second
+    if is_headerless(table):
+        first, second, _ = _headerless_columns(table)
+        return first, second
+    found = [
+        (first, second)
+        for names in _QUESTION_NAMES
+        for first in _matching(table, names[:1])
+        for second in _matching(table, names[1:])
+    ]
+    if len(found) != 1:
+        fault = "several columns could be the questions" if found else "no question columns"
+        raise _ask_for_columns(table, f"{fault} (such as question1 and question2)")
+    return found[0]
+
+
+def label_column(table: pd.DataFrame, given: Sequence[str]) -> int:
+    """The position, from 0, of the label."""
+    if len(given) == 3:
+        return _resolve(table, given[2])
+    found = _binary_columns(table) if is_headerless(table) else _matching(table, _LABEL_NAMES)
+    if len(found) != 1:
+        fault = "several columns could be the label" if found else "no label column"
+        raise _ask_for_columns(table, f"{fault} (such as is_duplicate)")
+    return found[0]
+
+
+def is_headerless(table: pd.DataFrame) -> bool:
+    """Whether the reader had to number the columns."""
+    return isinstance(table.columns, pd.RangeIndex)
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\s_.\ufeff-]+", "", name.casefold())
+
+
+def _is_value(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell)) or standard_label(cell) is not None
+
+
+def _heads(row: list[str], below: list[list[str]]) -> bool:
+    """Whether a row is a header: by a column of numbers or labels, else by its short names."""
+    for position, cell in enumerate(row):
+        cells = {other[position] for other in below if len(other) > position} - {""}
+        if not cell or not cells:
+            continue
+        if all(map(_NUMBER.fullmatch, cells)):
+            return not _NUMBER.fullmatch(cell)
+        if len(cells) <= 2 and cell in cells:
+            return False
+    return all(len(cell) <= 40 and _LIKE_A_NAME.fullmatch(cell) for cell in row)
+
+
+def _matching(table: pd.DataFrame, names: Sequence[str]) -> list[int]:
+    return [position for position, name in enumerate(table.columns) if _plain(str(name)) in names]
+
+
+def _resolve(table: pd.DataFrame, part: str) -> int:
+    if part.isdecimal() and 1 <= int(part) <= table.shape[1]:
+        return int(part) - 1
+    exact = [position for position, name in enumerate(table.columns) if name == part]
+    found = exact or _matching(table, [_plain(part)])
+    if len(found) != 1:
+        raise _ask_for_columns(table, f"{'more than one' if found else 'no'} column {part!r}")
+    return found[0]
+
+
+def _distinct_cells(table: pd.DataFrame) -> list[set[str]]:
+    return [set(column_text(table, position)) - {""} for position in range(table.shape[1])]
+
+
+def _binary_columns(table: pd.DataFrame) -> list[int]:
+    return [
+        position
+        for position, cells in enumerate(_distinct_cells(table))
+        if cells and all(standard_label(cell) is not None for cell in cells)
+    ]
+
+
+def _headerless_columns(table: pd.DataFrame) -> list[int]:
+    texts = [
+        at for at, cells in enumerate(_distinct_cells(table)) if not all(map(_is_value, cells))
+    ]
+    labels = _binary_columns(table)
+    if (len(texts), len(labels)) != (2, 1):
+        raise _ask_for_columns(table, "no header, and not just two text columns and a 0/1 column")
+    return texts + labels
+
+
+def _ask_for_columns(table: pd.DataFrame, fault: str) -> InputError:
+    shown = table.iloc[0] if is_headerless(table) else table.columns
+    listing = ", ".join(f"{at} {str(name)[:40]!r}" for at, name in enumerate(shown[:40], start=1))
+    return InputError(f"{fault}. Its columns: {listing}. Choose with --columns A,B[,LABEL].")

@@ -1,0 +1,82 @@
+"""Question pairs from a table, with or without their labels."""
+
+import logging
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from features.errors import InputError
+from features.text import Pairs
+from pipelines.datasets import columns
+from pipelines.datasets.labels import UNLABELLED, parse_labels
+from pipelines.datasets.tables import about, column_text, read_table
+from pipelines.options import ReadOptions
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class LabelledPairs:
+    """Pairs and their 0/1 labels. `from_quora` decides whether the papers' figures apply."""
+
+    pairs: Pairs
+    labels: NDArray[np.int64]
+    name: str = "pairs"
+    from_quora: bool = False
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, rows: Any) -> Self:
+        return replace(self, pairs=self.pairs[rows], labels=self.labels[rows])
+
+    @classmethod
+    def join(cls, parts: list[Self]) -> Self:
+        """All the parts' pairs, in order."""
+        return cls(
+            np.concatenate([part.pairs for part in parts]),
+            np.concatenate([part.labels for part in parts]),
+            " + ".join(part.name for part in parts),
+            all(part.from_quora for part in parts),
+        )
+
+
+def read_pairs(source: str, options: ReadOptions) -> tuple[pd.DataFrame, Pairs]:
+    """A file's whole table, and the pair in each of its rows."""
+    given = columns.parse_columns(options.columns)
+    table = read_table(source, options, partial(columns.find_header, given=given))
+    with about(source):
+        positions = columns.question_columns(table, given)
+    if columns.is_headerless(table):
+        first, second = (position + 1 for position in positions)
+        logger.info("%s: no header; the questions are columns %d and %d", source, first, second)
+    texts = [column_text(table, position).to_numpy(dtype=object) for position in positions]
+    return table, np.column_stack(texts)
+
+
+def read_labelled_pairs(source: str, options: ReadOptions) -> LabelledPairs:
+    """The rows of a file that have a label."""
+    table, pairs = read_pairs(source, options)
+    with about(source):
+        position = columns.label_column(table, columns.parse_columns(options.columns))
+        labels = parse_labels(column_text(table, position), options.positive).to_numpy()
+        labelled = labels != UNLABELLED
+        if not labelled.any():
+            raise InputError("it has no labelled pairs.")
+    if not labelled.all():
+        logger.warning("%s: rows left out as unlabelled: %s.", source, f"{(~labelled).sum():,}")
+    path = Path(source)
+    return LabelledPairs(pairs, labels, path.name, _is_quora(path, table))[labelled]
+
+
+def _is_quora(path: Path, table: pd.DataFrame) -> bool:
+    """Judge by Quora's own id columns, or by the name of the file or of its folder."""
+    return {"qid1", "qid2"} <= set(table.columns) or any(
+        word in path.name.lower() or word == path.absolute().parent.name.lower()
+        for word in ("quora", "qqp")
+    )

@@ -1,0 +1,72 @@
+"""A file's bytes, out of gzip or zip, and never more of them than the size limit."""
+
+import gzip
+import io
+import sys
+import zipfile
+import zlib
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from features.errors import InputError
+
+STANDARD_INPUT = "-"
+ZIP_MAGIC = b"PK\x03\x04"
+
+_GZIP_MAGIC = b"\x1f\x8b"
+_WORKBOOK_MEMBER = "xl/workbook.xml"
+
+
+def unpack(source: str, max_megabytes: int) -> tuple[bytes, str]:
+    """The content of a file or of `-`, and the content's own extension. A workbook stays zipped."""
+    name = Path(source).name.lower()
+    if source == STANDARD_INPUT:
+        content = _read_within(sys.stdin.buffer, max_megabytes)
+    else:
+        with Path(source).open("rb") as file:
+            content = _read_within(file, max_megabytes)
+    try:
+        if content.startswith(ZIP_MAGIC):
+            content, name = _from_zip(content, max_megabytes)
+        elif content.startswith(_GZIP_MAGIC):
+            content = _read_within(gzip.open(io.BytesIO(content)), max_megabytes)  # type: ignore[arg-type]  # noqa: SIM115
+    except (EOFError, OSError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(f"the archive is damaged, cut short or locked ({error}).") from error
+    return content, PurePosixPath(name.removesuffix(".gz")).suffix
+
+
+def check_size(size: int, max_megabytes: int) -> None:
+    """Refuse a table whose unpacked size is past the limit."""
+    if size > max_megabytes * 2**20:
+        raise InputError(
+            f"it unpacks to more than the limit of {max_megabytes} MB. Raise that with "
+            "--max-megabytes, or split the file."
+        )
+
+
+def _read_within(stream: IO[bytes], max_megabytes: int) -> bytes:
+    content = io.BytesIO()
+    while block := stream.read(2**20):
+        content.write(block)
+        check_size(content.tell(), max_megabytes)
+    return content.getvalue()
+
+
+def _from_zip(content: bytes, max_megabytes: int) -> tuple[bytes, str]:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if _WORKBOOK_MEMBER in archive.namelist():
+            check_size(sum(member.file_size for member in archive.infolist()), max_megabytes)
+            return content, "workbook.xlsx"
+        # macOS adds hidden files to the archives that it makes.
+        members = [
+            name
+            for name in archive.namelist()
+            if not name.endswith("/") and not PurePosixPath(name).name.startswith(".")
+        ]
+        if len(members) != 1:
+            raise InputError(
+                f"the archive holds {len(members)} files ({', '.join(members[:10])}). "
+                "Unpack it and name the one to read."
+            )
+        with archive.open(members[0]) as member:
+            return _read_within(member, max_megabytes), members[0].lower()
