@@ -1,0 +1,115 @@
+"""What the commands share: their flags, and how results and errors reach the user."""
+
+import functools
+import inspect
+import io
+import json
+import logging
+import sys
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from pipelines.console import printable, showing_log
+from pipelines.options import ReadOptions
+
+logger = logging.getLogger(__name__)
+
+USER_ERROR = 2
+
+Model = Annotated[
+    str,
+    Argument(
+        metavar="MODEL",
+        help="A run's folder, its model.joblib, or a model's folder or name for its latest run.",
+    ),
+]
+File = Annotated[str, Argument(metavar="FILE", help="A table of pairs, or - for standard input.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Out = Annotated[
+    Path | None,
+    Option("--output", "-o", help="A .csv, .tsv, .xlsx, .parquet or .jsonl file to write."),
+]
+Raw = Annotated[
+    bool, Option("--raw", help="Put no apostrophe before cells that look like formulas.")
+]
+Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="The same seed gives the same figures.")]
+Jobs = Annotated[int | None, Option(min=-1, metavar="N", help="Threads. The default is all cores.")]
+Vectors = Annotated[
+    str | None,
+    Option(
+        metavar="FILE|NAME",
+        help="Pretrained word vectors: a word2vec, GloVe or KeyedVectors file, or a gensim "
+        "download name. Without them, word2vec is trained on the questions.",
+    ),
+]
+
+_READ_FLAGS = {
+    "encoding": Option(metavar="NAME", help="The input's text encoding, such as cp1252."),
+    "quoting": Option(metavar="standard|none", help="With none, a quote is an ordinary character."),
+    "sheet": Option(metavar="NAME", help="The sheet to read in a workbook."),
+    "max_megabytes": Option(min=1, metavar="N", help="The limit on an input's unpacked size."),
+    "columns": Option(metavar="A,B[,LABEL]", help="The columns, by name or by position from 1."),
+    "positive": Option(metavar="VALUE", help="The label that means a duplicate."),
+}
+
+
+def command(function: Callable[..., None]) -> Callable[..., None]:
+    """Show the log, turn a user's fault into one message, and spell `reading` out as its flags."""
+    parameters = dict(inspect.signature(function).parameters)
+    reads = parameters.pop("reading", None) is not None
+
+    @functools.wraps(function)
+    def wrapper(**arguments: Any) -> None:
+        from features.errors import InputError
+
+        if reads:
+            arguments["reading"] = ReadOptions(
+                **{flag: arguments.pop(flag) for flag in _READ_FLAGS}
+            )
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+        with showing_log():
+            try:
+                function(**arguments)
+                sys.stdout.flush()
+            except BrokenPipeError:
+                raise
+            except (InputError, OSError) as error:
+                fail(str(error))
+
+    flags = [
+        inspect.Parameter(
+            field.name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=field.default,
+            annotation=Annotated[field.type, _READ_FLAGS[field.name]],
+        )
+        for field in fields(ReadOptions)
+        if reads
+    ]
+    signature = inspect.Signature([*parameters.values(), *flags])
+    wrapper.__signature__ = signature  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {name: at.annotation for name, at in signature.parameters.items()}
+    return wrapper
+
+
+def fail(*messages: str) -> None:
+    """End the command with the exit code for a fault that the user can fix."""
+    for message in messages:
+        logger.error("Error: %s", message)
+    raise typer.Exit(USER_ERROR)
+
+
+def show(text: str) -> None:
+    """Print a result."""
+    print(printable(text))
+
+
+def show_json(value: Any) -> None:
+    """Print a result for a program."""
+    print(json.dumps(value, indent=2))

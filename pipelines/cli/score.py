@@ -1,0 +1,97 @@
+"""The commands `evaluate`, `predict` and `features`."""
+
+import unicodedata
+from functools import partial
+from typing import Annotated
+
+from typer import Argument, Option
+
+from pipelines.cli.common import AsJson, File, Model, Out, Raw, Seed, Vectors, fail, show, show_json
+from pipelines.options import ReadOptions
+
+
+def evaluate(model: Model, file: File, *, as_json: AsJson = False, reading: ReadOptions) -> None:
+    """Measure a saved model on labelled pairs."""
+    from pipelines.artifacts import load_model
+    from pipelines.datasets.pairs import read_labelled_pairs
+    from pipelines.evaluation.metrics import measure, warn_if_inverted
+
+    classifier, run = load_model(model)
+    data = read_labelled_pairs(file, reading)
+    figures = measure(data.labels, classifier.predict_proba(data.pairs)[:, 1])
+    warn_if_inverted(figures)
+    result = {"model": run.model if run else model, **figures}
+    if as_json:
+        show_json(result)
+        return
+    for name, value in result.items():
+        shown = f"{value:.4f}" if isinstance(value, float) else value or "needs both classes"
+        show(f"{name:18} {shown}")
+
+
+def predict(
+    model: Model,
+    file: Annotated[
+        str | None, Argument(metavar="[FILE]", help="A table of pairs, or - for standard input.")
+    ] = None,
+    *,
+    pair: Annotated[
+        tuple[str, str] | None, Option(metavar="A B", help="Score two texts instead of a file.")
+    ] = None,
+    threshold: Annotated[
+        float, Option(metavar="P", help="The least probability that is called a duplicate.")
+    ] = 0.5,
+    output: Out = None,
+    raw: Raw = False,
+    as_json: AsJson = False,
+    reading: ReadOptions,
+) -> None:
+    """Add a probability and a prediction to each pair of a file, or score one pair."""
+    from pipelines.artifacts import load_model
+    from pipelines.datasets.pairs import read_pairs
+    from pipelines.datasets.writing import Output, with_columns
+
+    if not 0 <= threshold <= 1:
+        fail(f"--threshold takes a probability from 0 to 1, not {threshold}.")
+    if pair and file is None and output is None:
+        probability = float(load_model(model)[0].predict_proba([pair])[0, 1])
+        is_duplicate = probability >= threshold
+        if as_json:
+            show_json({"probability": probability, "prediction": int(is_duplicate)})
+        else:
+            show(f"{probability:.4f} {'duplicate' if is_duplicate else 'not duplicate'}")
+    elif file is not None and not pair and not as_json:
+        destination = Output(output, raw)
+        destination.check(file)
+        classifier, _ = load_model(model)
+        table, pairs = read_pairs(file, reading)
+        destination.check_fits(table, added_columns=2)
+        scores = classifier.predict_proba(pairs)[:, 1]
+        added = {"probability": scores, "prediction": (scores >= threshold).astype(int)}
+        destination.write(with_columns(table, added))
+    else:
+        fail("Give either FILE [-o OUT], or --pair A B [--json].")
+
+
+def features(
+    file: File,
+    *,
+    output: Out = None,
+    raw: Raw = False,
+    vectors: Vectors = None,
+    seed: Seed = 0,
+    reading: ReadOptions,
+) -> None:
+    """Add paper A's 28 features to each pair of a file."""
+    from features.handcrafted import HANDCRAFTED_NAMES, handcrafted_features
+    from features.text import map_texts
+    from pipelines.datasets.pairs import read_pairs
+    from pipelines.datasets.writing import Output, with_columns
+
+    destination = Output(output, raw)
+    destination.check(file)
+    table, pairs = read_pairs(file, reading)
+    destination.check_fits(table, added_columns=len(HANDCRAFTED_NAMES))
+    composed = map_texts(partial(unicodedata.normalize, "NFC"), pairs)
+    values = handcrafted_features(vectors, random_state=seed, n_jobs=-1).fit_transform(composed)
+    destination.write(with_columns(table, dict(zip(HANDCRAFTED_NAMES, values.T, strict=True))))

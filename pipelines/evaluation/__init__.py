@@ -1,0 +1,1 @@
+"""Metrics, and the table that sets them beside the published figures."""

@@ -1,0 +1,56 @@
+"""The one evaluation step: labels and probabilities to figures."""
+
+import logging
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn import metrics
+
+from models.pair_classifier import THRESHOLD
+
+logger = logging.getLogger(__name__)
+
+Metrics = dict[str, Any]
+
+
+def measure(labels: NDArray[np.int64], scores: NDArray[np.float64]) -> Metrics:
+    """`f1`, `precision` and `recall` are the duplicate class's. One class has no ranking figures.
+
+    >>> measure(np.array([0, 1, 1, 1]), np.array([0.1, 0.4, 0.6, 0.9]))["f1"]
+    0.8
+    """
+    predictions = (scores >= THRESHOLD).astype(int)
+    precision, recall, f1, _ = metrics.precision_recall_fscore_support(
+        labels, predictions, labels=[0, 1], zero_division=0
+    )
+    has_both = 0 < labels.sum() < len(labels)
+    ranking = {
+        "roc_auc": metrics.roc_auc_score,
+        "average_precision": metrics.average_precision_score,
+    }
+    return {
+        "accuracy": float(metrics.accuracy_score(labels, predictions)),
+        "f1": float(f1[1]),
+        "f1_macro": float(f1.mean()),
+        "precision": float(precision[1]),
+        "recall": float(recall[1]),
+        "log_loss": float(metrics.log_loss(labels, scores, labels=[0, 1])),
+        **{key: float(rank(labels, scores)) if has_both else None for key, rank in ranking.items()},
+        "n_test": len(labels),
+    }
+
+
+def majority_class(training_labels: NDArray[np.int64], labels: NDArray[np.int64]) -> Metrics:
+    """The figures of giving every pair the training part's share of duplicates as its score."""
+    return measure(labels, np.full(len(labels), training_labels.mean()))
+
+
+def warn_if_inverted(figures: Metrics) -> None:
+    """Suggest inverted labels where the ranking is far worse than chance."""
+    if figures["n_test"] >= 20 and figures["roc_auc"] is not None and figures["roc_auc"] < 0.3:
+        logger.warning(
+            "The model scores well under chance (ROC AUC %.2f), so the labels may be inverted. "
+            "--positive names the value that means a duplicate.",
+            figures["roc_auc"],
+        )

@@ -1,0 +1,8 @@
+"""`python -m pipelines.run`, which is `askonce run`."""
+
+import sys
+
+from pipelines.cli import app
+
+if __name__ == "__main__":
+    app(["run", *sys.argv[1:]], prog_name="askonce")
