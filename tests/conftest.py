@@ -1,0 +1,70 @@
+import csv
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from typer.testing import CliRunner
+
+from pipelines.cli import app
+from pipelines.datasets import sources
+from pipelines.options import ReadOptions
+
+settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("quick")
+
+REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not REAL_DATA.is_dir():
+        pytest.skip("the public data sets are not beside this checkout")
+    return REAL_DATA
+
+
+@pytest.fixture(scope="session")
+def sample():
+    return sources.read_labelled_pairs(str(sources.SAMPLE), ReadOptions())
+
+
+class Askonce:
+    """The command, run in this process."""
+
+    def __call__(self, *arguments, code=0, stdin=None):
+        result = CliRunner().invoke(app, list(map(str, arguments)), stdin, catch_exceptions=False)
+        assert result.exit_code == code, result.output
+        return result
+
+    def json(self, *arguments):
+        return json.loads(self(*arguments, "--json").stdout)
+
+    def error(self, *arguments):
+        """The one message of a refused command."""
+        lines = self(*arguments, code=2).stderr.splitlines()
+        (message,) = [line for line in lines if line.startswith("Error: ")]
+        assert message == lines[-1]
+        return message
+
+
+@pytest.fixture
+def askonce(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return Askonce()
+
+
+@pytest.fixture(scope="session")
+def saved_run(tmp_path_factory):
+    out = tmp_path_factory.mktemp("artifacts")
+    (row,) = Askonce().json("run", "--data", "sample", "--set", "n_estimators=20", "--out", out)
+    return Path(row["artifact"])
+
+
+@pytest.fixture
+def write_rows(tmp_path):
+    def write(rows, name="pairs.csv", encoding="utf-8", **dialect):
+        with (tmp_path / name).open("w", encoding=encoding, newline="") as file:
+            csv.writer(file, **dialect).writerows(rows)
+        return str(tmp_path / name)
+
+    return write

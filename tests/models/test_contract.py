@@ -1,0 +1,120 @@
+"""What holds for every model in the registry."""
+
+import pickle
+import unicodedata
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV, cross_val_score
+
+from features import InputError
+from models import make_model, model_names
+from models.registry import REGISTRY
+
+ODD_TEXTS = [
+    "word",
+    "the of and",
+    "?!...",
+    "파이썬을 어떻게 배우나요?",
+    "😀🎉",
+    "a",
+    "x " * 5000,
+    "\0",
+]
+CASES = [(name, "default") for name in model_names()] + [
+    (name, "paper") for name in ("knn_char_tfidf", "xgb_word_tfidf", "adaboost_top20")
+]
+QUICK = {"n_estimators": 10}
+
+
+@pytest.fixture(scope="module", params=CASES, ids="-".join)
+def model(request, sample):
+    name, recipe = request.param
+    quick = {key: QUICK[key] for key in QUICK if key in REGISTRY[name].defaults(recipe)}
+    unfitted = make_model(name, jobs=1, recipe=recipe, **quick)
+    return unfitted.fit(sample.pairs[:200], sample.labels[:200])
+
+
+def score(model, pairs):
+    return model.predict_proba(pairs)[:, 1]
+
+
+def test_order_changes_nothing(model, sample):
+    pairs = np.vstack([sample.pairs[200:], [["cat dog", "dog cat"]]])
+    scores = score(model, pairs)
+    assert len(set(scores)) > 1
+    np.testing.assert_array_equal(scores, score(model, pairs[:, ::-1]))
+
+
+def test_unicode_form_and_spacing_change_nothing(model):
+    a, b = "Is the café open today?", "When does the café open?"
+    messy = "  " + unicodedata.normalize("NFD", a).replace(" ", " \t ") + "\n"
+    assert score(model, [(messy, b)]) == score(model, [(a, b)])
+
+
+def test_empty_texts_score_0_and_equal_ones_1(model):
+    pairs = [("", "Why?"), (" ", " "), (None, "Why?"), ("Why?", "Why? ")]
+    assert score(model, pairs).tolist() == [0, 0, 0, 1]
+    assert model.predict(pairs).tolist() == [0, 0, 0, 1]
+    assert model.predict_proba([]).shape == (0, 2)
+
+
+def test_the_batch_changes_nothing(model, sample):
+    pairs = sample.pairs[200:]
+    alone = [score(model, [pair])[0] for pair in pairs[::40]]
+    np.testing.assert_allclose(alone, score(model, pairs)[::40], atol=1e-5)
+
+
+def test_odd_texts_give_probabilities(model):
+    for pairs in ([(a, b) for a in ODD_TEXTS for b in ODD_TEXTS], [("a", "?")]):
+        scores = score(model, pairs)
+        assert ((scores >= 0) & (scores <= 1)).all()
+
+
+@settings(max_examples=8)
+@given(st.text(), st.text())
+def test_any_text_gives_one_probability_in_both_orders(model, a, b):
+    forward, backward = score(model, [(a, b), (b, a)])
+    assert 0 <= forward <= 1
+    assert forward == pytest.approx(backward, abs=1e-6)
+
+
+def test_scoring_learns_nothing_and_a_pickle_scores_the_same(model, sample):
+    copy = pickle.loads(pickle.dumps(model))
+    score(model, sample.pairs[300:])
+    np.testing.assert_array_equal(score(copy, sample.pairs[:300]), score(model, sample.pairs[:300]))
+
+
+def test_a_clone_is_unfitted_and_trains_to_the_same_scores(model, sample):
+    again = clone(model)
+    assert not hasattr(again, "estimator_")
+    again.fit(pd.DataFrame(sample.pairs[:200]), sample.labels[:200].astype(bool))
+    np.testing.assert_array_equal(
+        score(again, sample.pairs[200:]), score(model, sample.pairs[200:])
+    )
+
+
+def test_models_work_in_scikit_learns_searches(sample):
+    model = make_model("xgb_char_tfidf", n_estimators=20)
+    assert cross_val_score(model, sample.pairs.tolist(), sample.labels, cv=3).mean() > 0.65
+    grid = {"estimator__classifier__learning_rate": [0, 0.2]}
+    search = GridSearchCV(model, grid, scoring="roc_auc", cv=2).fit(sample.pairs, sample.labels)
+    assert search.best_params_ == {"estimator__classifier__learning_rate": 0.2}
+
+
+@pytest.mark.parametrize("labels", [[1, 1], [1, 2], ["yes", "no"], [0, 1, 1]])
+def test_labels_are_0_and_1_with_both_present(labels):
+    with pytest.raises(InputError):
+        make_model("knn_word_tfidf").fit([("a", "b"), ("c", "d")], labels)
+
+
+@pytest.mark.parametrize(("recipe", "kept"), [("default", 3), ("paper", 2)])
+def test_dropped_training_pairs_are_counted(recipe, kept, caplog):
+    pairs = [("Why do cats purr?", other) for other in ("", "Why?", "Cats purr?", "Dogs bark?")]
+    model = make_model("knn_word_tfidf", recipe=recipe).fit(pairs, [0, 0, 1, 0])
+    assert model.n_train_ == kept
+    assert f"Left out of training: {4 - kept} pairs" in caplog.text

@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+
+from features import InputError
+from features.text import as_pairs
+from pipelines.datasets.pairs import LabelledPairs
+from pipelines.datasets.splits import fingerprint, make_split
+
+
+def labelled(pairs, labels):
+    return LabelledPairs(as_pairs(pairs), np.array(labels))
+
+
+def test_the_sample_is_400_distinct_pairs_of_both_classes(sample):
+    assert len({frozenset(pair) for pair in sample.pairs.tolist()}) == 400
+    assert sample.labels.sum() == 200
+
+
+def test_the_split_is_80_20_stratified_and_seeded(sample):
+    split = make_split(sample)
+    assert (len(split.train), len(split.test), split.test.labels.sum()) == (320, 80, 40)
+    assert fingerprint(make_split(sample).test) == fingerprint(split.test)
+    assert fingerprint(make_split(sample, seed=1).test) != fingerprint(split.test)
+
+
+def test_a_limit_cuts_only_the_training_part(sample):
+    split = make_split(sample, limit=50)
+    assert (len(split.train), split.train.labels.sum()) == (50, 25)
+    assert fingerprint(split.test) == fingerprint(make_split(sample).test)
+
+
+def test_training_loses_held_out_pairs_in_any_order_and_spelling(sample, caplog):
+    data = LabelledPairs.join([sample, labelled([("Why can't I (19) vote?", "Can I vote?")], [1])])
+    test = labelled([("can i vote ?", "Why ca n't I -LRB- 19 -RRB- vote ?")], [1])
+    split = make_split(data, test=test, valid=sample[:10])
+    assert split.train.pairs.tolist() == sample.pairs[10:].tolist()
+    assert (len(split.test), len(split.valid)) == (1, 10)
+    assert "1 pairs that are also test pairs" in caplog.text
+    assert "10 pairs that are also validation pairs" in caplog.text
+
+
+def test_data_that_cannot_train_is_refused(sample):
+    with pytest.raises(InputError, match="one class only"):
+        make_split(sample[sample.labels == 1])
+    with pytest.raises(InputError, match="too few pairs"):
+        make_split(sample[:9])
+    with pytest.raises(InputError, match="too few pairs"):
+        make_split(sample, limit=1)
