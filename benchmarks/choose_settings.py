@@ -18,11 +18,11 @@ VALIDATION_SHARE = 0.15
 
 # Each candidate is a change to the current defaults, which are scored first.
 ON_FEATURES = {
-    "knn": [{"n_neighbors": 20}, {"n_neighbors": 100, "distance_power": 4}],
-    "decision_tree": [{"max_depth": 8}, {"max_depth": 16, "min_samples_leaf": 150}],
+    "knn": [{"n_neighbors": 20, "distance_power": 2}, {"n_neighbors": 50, "distance_power": 2}],
+    "decision_tree": [{"max_depth": 12, "min_samples_leaf": 50}],
     "random_forest": [{"min_samples_leaf": 15}],
     "extra_trees": [{"min_samples_leaf": 15}],
-    "adaboost": [{"max_depth": 6}],
+    "adaboost": [{"max_depth": 4}],
     "gbm": [{"max_depth": 8, "subsample": 0.6}],
     "xgb": [{"max_depth": 6}, {"max_depth": 10, "learning_rate": 0.03}],
 }
@@ -31,12 +31,13 @@ ON_TFIDF = {
     "decision_tree": [{"max_depth": 20}],
     "random_forest": [{"dense_terms": 300}],
     "extra_trees": [{"dense_terms": 300}],
-    "adaboost": [{"max_depth": 6}],
-    "gbm": [{"max_depth": 9}],
+    "adaboost": [{"max_depth": 4}],
+    "gbm": [{"max_depth": 6}],
     "xgb": [
-        {"max_leaves": 64},
-        {"colsample_bytree": 0.15},
-        {"n_estimators": 200, "max_leaves": 192},
+        {"n_estimators": 300, "learning_rate": 0.12},
+        {"n_estimators": 300, "learning_rate": 0.12, "max_leaves": 64},
+        {"n_estimators": 300, "learning_rate": 0.12, "colsample_bytree": 0.15},
+        {"n_estimators": 200, "learning_rate": 0.12, "max_leaves": 192},
         {"n_estimators": 600, "learning_rate": 0.08},
     ],
 }

@@ -25,13 +25,14 @@ PAPER_XGB: Settings = {
     "tree_method": "exact",
 }
 
-# Chosen on validation pairs by benchmarks/choose_settings.py.
+# Chosen by log loss on validation pairs (benchmarks/choose_settings.py), except where a candidate
+# took over half as long again for under half a point of accuracy. The top 20 use the 28's settings.
 _DENSE: dict[str, Settings] = {
-    "knn": {"n_neighbors": 50, "distance_power": 2},
-    "decision_tree": {"max_depth": 12, "min_samples_leaf": 50},
+    "knn": {"n_neighbors": 100, "distance_power": 4},
+    "decision_tree": {"max_depth": 16, "min_samples_leaf": 150},
     "random_forest": {"min_samples_leaf": 5},
     "extra_trees": {"min_samples_leaf": 5, "max_features": 0.5},
-    "adaboost": {"n_estimators": 100, "max_depth": 4, "max_features": "sqrt", "learning_rate": 0.5},
+    "adaboost": {"n_estimators": 100, "max_depth": 6, "max_features": "sqrt", "learning_rate": 0.5},
     "gbm": {"n_estimators": 200, "max_depth": 6, "max_features": "sqrt"},
     "xgb": {
         "n_estimators": 400,
@@ -49,14 +50,14 @@ _SPARSE: dict[str, Settings] = {
     "adaboost": {
         "dense_terms": 600,
         "n_estimators": 100,
-        "max_depth": 4,
+        "max_depth": 6,
         "max_features": "sqrt",
         "learning_rate": 0.5,
     },
     "gbm": {
         "dense_terms": 600,
         "n_estimators": 150,
-        "max_depth": 6,
+        "max_depth": 9,
         "max_features": "sqrt",
         "learning_rate": 0.2,
     },
@@ -73,6 +74,6 @@ _SPARSE: dict[str, Settings] = {
 CHOSEN: dict[str, dict[str, Settings]] = {
     "handcrafted": _DENSE,
     "top20": _DENSE,
-    "word_tfidf": _SPARSE,
+    "word_tfidf": _SPARSE | {"xgb": _SPARSE["xgb"] | {"n_estimators": 600, "learning_rate": 0.08}},
     "char_tfidf": _SPARSE,
 }
