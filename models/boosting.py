@@ -10,6 +10,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from features.progress import report
 
+# XGBoost would keep a histogram of every column for each of 65,536 nodes, which a deep tree on
+# TF-IDF columns turns into tens of gigabytes.
+_CACHED_HISTOGRAMS = 1024
+
 
 class BoostedTrees(ClassifierMixin, BaseEstimator):
     """`XGBClassifier` for two classes, with its parameters and defaults.
@@ -59,7 +63,10 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):
         if not isinstance(self.n_estimators, int | np.integer) or self.n_estimators < 1:
             raise ValueError(f"n_estimators takes a whole number from 1, not {self.n_estimators!r}")
         progress = _Progress(self.n_estimators)
-        trained = xgboost.XGBClassifier(**self.get_params(), callbacks=[progress]).fit(X, y)
+        parameters = self.get_params()
+        if self.tree_method != "exact":
+            parameters["max_cached_hist_node"] = _CACHED_HISTOGRAMS
+        trained = xgboost.XGBClassifier(**parameters, callbacks=[progress]).fit(X, y)
         self.booster_ = trained.get_booster()
         self.classes_ = trained.classes_
         self.feature_importances_ = trained.feature_importances_

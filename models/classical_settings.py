@@ -23,6 +23,8 @@ PAPER_XGB: Settings = {
     "colsample_bytree": 0.7,
     "reg_alpha": 4,
     "tree_method": "exact",
+    # Exact trees ignore this. It lets `tree_method=hist` fit in memory at this depth.
+    "max_bin": 16,
 }
 
 # Chosen by log loss on validation pairs (benchmarks/choose_settings.py), except where a candidate
