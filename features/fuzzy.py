@@ -1,25 +1,23 @@
 """Features 9 to 15: fuzzy string ratios."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from joblib import effective_n_jobs
 from numpy.typing import NDArray
-from rapidfuzz import fuzz, process, utils
 
 from features.base import NamedFeatures
 from features.text import as_pairs, leading_part, map_texts
 
-_SCORERS: dict[str, Callable[..., float]] = {
-    "fuzz_qratio": fuzz.QRatio,
-    "fuzz_wratio": fuzz.WRatio,
-    "fuzz_partial_ratio": fuzz.partial_ratio,
-    "fuzz_token_set_ratio": fuzz.token_set_ratio,
-    "fuzz_token_sort_ratio": fuzz.token_sort_ratio,
-    "fuzz_partial_token_set_ratio": fuzz.partial_token_set_ratio,
-    "fuzz_partial_token_sort_ratio": fuzz.partial_token_sort_ratio,
-}
+_SCORERS = (
+    "QRatio",
+    "WRatio",
+    "partial_ratio",
+    "token_set_ratio",
+    "token_sort_ratio",
+    "partial_token_set_ratio",
+    "partial_token_sort_ratio",
+)
 
 
 class FuzzyFeatures(NamedFeatures):
@@ -29,16 +27,18 @@ class FuzzyFeatures(NamedFeatures):
     [[78.0, 95.0, 74.0, 100.0, 100.0, 100.0, 100.0]]
     """
 
-    names = tuple(_SCORERS)
+    names = tuple(f"fuzz_{name.lower()}" for name in _SCORERS)
 
     def __init__(self, n_jobs: int | None = None) -> None:
         self.n_jobs = n_jobs
 
     def transform(self, X: Any) -> NDArray[np.float64]:
+        from rapidfuzz import fuzz, process, utils
+
         written = map_texts(leading_part, as_pairs(X))
         plain = map_texts(utils.default_process, written)
         columns = []
-        for scorer in _SCORERS.values():
+        for scorer in (getattr(fuzz, name) for name in _SCORERS):
             first, second = (written if scorer is fuzz.partial_ratio else plain).T.tolist()
             workers = effective_n_jobs(self.n_jobs)
             columns.append(

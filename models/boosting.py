@@ -3,7 +3,6 @@
 from typing import Any, Self
 
 import numpy as np
-import xgboost
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
@@ -60,13 +59,15 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
+        from xgboost import XGBClassifier
+
         if not isinstance(self.n_estimators, int | np.integer) or self.n_estimators < 1:
             raise ValueError(f"n_estimators takes a whole number from 1, not {self.n_estimators!r}")
-        progress = _Progress(self.n_estimators)
-        parameters = self.get_params()
+        parameters = self.get_params() | {"importance_type": "total_gain"}
         if self.tree_method != "exact":
             parameters["max_cached_hist_node"] = _CACHED_HISTOGRAMS
-        trained = xgboost.XGBClassifier(**parameters, callbacks=[progress]).fit(X, y)
+        progress = _progress_callback(self.n_estimators)
+        trained = XGBClassifier(**parameters, callbacks=[progress]).fit(X, y)
         self.booster_ = trained.get_booster()
         self.classes_ = trained.classes_
         self.feature_importances_ = trained.feature_importances_
@@ -87,16 +88,19 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        from xgboost import Booster
+
         if "booster_" in state:
-            state["booster_"] = xgboost.Booster(model_file=bytearray(state["booster_"]))
+            state["booster_"] = Booster(model_file=bytearray(state["booster_"]))
         super().__setstate__(state)
 
 
-class _Progress(xgboost.callback.TrainingCallback):
-    def __init__(self, rounds: int) -> None:
-        super().__init__()
-        self.rounds = rounds
+def _progress_callback(rounds: int) -> Any:
+    from xgboost.callback import TrainingCallback
 
-    def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
-        report("Boosting", epoch + 1, self.rounds)
-        return False
+    class Progress(TrainingCallback):
+        def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
+            report("Boosting", epoch + 1, rounds)
+            return False
+
+    return Progress()

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from features.errors import InputError
 from features.progress import chunks
@@ -38,9 +38,15 @@ class PairClassifier(ClassifierMixin, BaseEstimator):
         self.estimator = estimator
         self.min_characters = min_characters
 
-    def fit(self, X: Any, y: Any, **fit_params: Any) -> Self:
-        """Train on pairs labelled 1 for a duplicate and 0 otherwise."""
+    def fit(self, X: Any, y: Any, validation: Any = None, **fit_params: Any) -> Self:
+        """Train on pairs labelled 1 for a duplicate and 0 otherwise.
+
+        `validation` is other pairs and their labels, for an estimator that stops early.
+        """
         pairs, labels = self.training_pairs(X, y)
+        if validation is not None and has_fit_parameter(self.estimator, "validation"):
+            held_pairs, held_labels = validation
+            fit_params["validation"] = (arrange(held_pairs)[0], np.asarray(held_labels, np.int64))
         return self.adopt(clone(self.estimator).fit(pairs, labels, **fit_params), len(pairs))
 
     def training_pairs(self, X: Any, y: Any) -> tuple[Pairs, NDArray[np.int64]]:
@@ -78,6 +84,11 @@ class PairClassifier(ClassifierMixin, BaseEstimator):
     def predict(self, X: Any) -> NDArray[np.int64]:
         """1 for each pair that is more likely a duplicate than not, or as likely; else 0."""
         return (self.predict_proba(X)[:, 1] >= THRESHOLD).astype(np.int64)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The unfitted estimator may name files and a device, which the fitted one's pickle drops.
+        state = dict(super().__getstate__())
+        return state | {"estimator": state.get("estimator_", self.estimator)}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -8,9 +8,10 @@ from features.errors import InputError, check_choice
 from features.word_vectors import VectorSource
 from models import classical
 from models.entry import RECIPES, Entry, Resources, Settings
+from models.neural import entries as neural
 from models.pair_classifier import PairClassifier
 
-REGISTRY: dict[str, Entry] = {**classical.ENTRIES}
+REGISTRY: dict[str, Entry] = {**classical.ENTRIES, **neural.ENTRIES}
 
 
 def model_names() -> list[str]:

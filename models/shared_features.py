@@ -1,5 +1,6 @@
 """Fit a feature set once, for all the models that begin with it."""
 
+import time
 from functools import cached_property
 from typing import Any
 
@@ -27,9 +28,11 @@ class SharedFeatures:
     """
 
     def __init__(self, model: PairClassifier, X: Any, y: Any, X_test: Any) -> None:
+        start = time.perf_counter()
         pairs, self._labels = model.training_pairs(X, y)
         self._name, self._features = model.estimator.steps[0][0], clone(model.estimator[0])
         self._training = self._features.fit_transform(pairs, self._labels)
+        self.fit_seconds = time.perf_counter() - start
         self._test_pairs, self._fixed_scores = arrange(X_test)
 
     def fit(self, model: PairClassifier) -> PairClassifier:

@@ -27,6 +27,7 @@ RECORD_FILE = "run.json"
 PREDICTIONS_FILE = "predictions.parquet"
 
 _LIBRARIES = ("askonce", "numpy", "scipy", "scikit-learn", "xgboost", "rapidfuzz", "gensim")
+_NEURAL_LIBRARIES = ("torch", "transformers", "tokenizers")
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class RunData:
     from_quora: bool
     train_fingerprint: str
     test_fingerprint: str
+    valid_fingerprint: str | None
     majority_class: dict[str, Any]
 
 
@@ -49,19 +51,20 @@ class Run:
     setup: str
     settings: dict[str, Any]
     seed: int
+    key: str
     data: RunData
     n_train: int
     fit_seconds: float
-    test_seconds: float
     metrics: dict[str, Any]
+    details: dict[str, Any]
     versions: dict[str, str]
     folder: Path = Path()
 
 
-def library_versions() -> dict[str, str]:
+def library_versions(neural: bool = True) -> dict[str, str]:
     """The versions that a model's figures and its pickle depend on."""
     versions = {}
-    for name in _LIBRARIES:
+    for name in _LIBRARIES + (_NEURAL_LIBRARIES if neural else ()):
         try:
             versions[name] = version(name)
         except PackageNotFoundError:
@@ -102,15 +105,16 @@ def read_run(folder: Path) -> Run:
 
 def read_runs(root: Path) -> list[Run]:
     """The runs in a run's, a model's or an artifacts folder. Damaged ones are named, not used."""
-    runs = []
-    for folder in _run_folders(root):
-        try:
-            runs.append(read_run(folder))
-        except InputError as error:
-            logger.warning("Left out: %s", error)
+    runs = _readable_runs(root)
     if not runs:
         raise InputError(f"No saved runs in {root}. `askonce run --model NAME` makes one.")
     return runs
+
+
+def find_run(root: Path, key: str) -> Run | None:
+    """The latest whole run with this key."""
+    runs = _readable_runs(root)
+    return next((run for run in reversed(runs) if run.key == key), None)
 
 
 def load_model(reference: str) -> tuple[PairClassifier, Run | None]:
@@ -134,6 +138,16 @@ def load_model(reference: str) -> tuple[PairClassifier, Run | None]:
     if not isinstance(model, PairClassifier) or not hasattr(model, "estimator_"):
         raise InputError(f"{path} is not a trained askonce model.")
     return model, run
+
+
+def _readable_runs(root: Path) -> list[Run]:
+    runs = []
+    for folder in _run_folders(root):
+        try:
+            runs.append(read_run(folder))
+        except InputError as error:
+            logger.warning("Left out: %s", error)
+    return runs
 
 
 def _run_folders(root: Path) -> list[Path]:

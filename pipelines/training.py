@@ -2,21 +2,26 @@
 
 import logging
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import joblib
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from features.errors import InputError
 from models import PairClassifier
-from models.entry import Resources, Settings
+from models.entry import Resources
 from models.registry import REGISTRY
 from models.shared_features import SharedFeatures, sharing_key
-from pipelines.artifacts import Run, RunData, library_versions, save_run
+from pipelines.artifacts import Run, RunData, find_run, library_versions, save_run
+from pipelines.checkpoints import CheckpointFile
 from pipelines.datasets.splits import Split, fingerprint
 from pipelines.evaluation.metrics import majority_class, measure, warn_if_inverted
+from pipelines.plan import Planned, describe
 
 logger = logging.getLogger(__name__)
 
@@ -28,85 +33,108 @@ class Job:
     split: Split
     resources: Resources
     root: Path
+    resume: bool = False
 
     @cached_property
     def data(self) -> RunData:
-        train, test = self.split.train, self.split.test
+        train, test, valid = self.split.train, self.split.test, self.split.valid
         return RunData(
             train_name=train.name,
             test_name=test.name,
             from_quora=train.from_quora and test.from_quora,
             train_fingerprint=fingerprint(train),
             test_fingerprint=fingerprint(test),
+            valid_fingerprint=None if valid is None else fingerprint(valid),
             majority_class=majority_class(train.labels, test.labels),
         )
 
+    def build(self, planned: Planned) -> PairClassifier:
+        """The unfitted model."""
+        return REGISTRY[planned.name].build(planned.settings, self.resources)
 
-def train_models(job: Job, settings: Mapping[str, Settings]) -> tuple[list[Run], list[str]]:
+    def key(self, planned: Planned) -> str:
+        """Equal where the model, its settings, the seed and all the pairs are."""
+        data, resources = self.data, self.resources
+        pairs = (data.train_fingerprint, data.valid_fingerprint, data.test_fingerprint)
+        return joblib.hash(repr((planned, pairs, resources.seed, resources.vectors)))[:16]
+
+
+def train_models(job: Job, plan: Sequence[Planned]) -> tuple[list[Run], list[str]]:
     """The saved runs, and a message for each failure. A failure costs only its own models."""
     runs: list[Run] = []
-    failures: list[str] = []
-    for models in _by_feature_set(job, settings):
+    failures: dict[str, list[str]] = {}
+    groups: dict[str | None, list[Planned]] = {}
+    for planned in plan:
+        if job.resume and (run := find_run(job.root / planned.name, job.key(planned))):
+            logger.info("%s is already in %s", planned.name, run.folder)
+            runs.append(run)
+        else:
+            groups.setdefault(sharing_key(job.build(planned)), []).append(planned)
+
+    for key, group in groups.items():
+        shared = None  # The last group's matrices go before this one's are made.
         try:
-            shared, feature_seconds = _fit_features(job, models)
+            shared = _fit_features(job, group) if key else None
         except Exception as error:
-            failures.append(_failure(list(models), error))
+            failures.setdefault(_reason(error), []).extend(planned.name for planned in group)
             continue
-        for name in list(models):
-            logger.info(
-                "Training %s (%d of %d)", name, list(settings).index(name) + 1, len(settings)
-            )
+        for planned in group:
+            logger.info("Training %s (%d of %d)", planned.name, plan.index(planned) + 1, len(plan))
             try:
-                model = models.pop(name)
-                runs.append(_train(job, name, settings[name], model, shared, feature_seconds))
+                runs.append(_on_features(job, planned, shared) if shared else _alone(job, planned))
             except Exception as error:
-                failures.append(_failure([name], error))
-        del shared
-    return runs, failures
+                failures.setdefault(_reason(error), []).append(planned.name)
+    return runs, [f"{', '.join(names)} failed. {reason}" for reason, names in failures.items()]
 
 
-def _by_feature_set(
-    job: Job, settings: Mapping[str, Settings]
-) -> Iterator[dict[str, PairClassifier]]:
-    groups: dict[str, dict[str, PairClassifier]] = {}
-    for name in settings:
-        model = REGISTRY[name].build(settings[name], job.resources)
-        groups.setdefault(sharing_key(model) or name, {})[name] = model
-    yield from groups.values()
+def _fit_features(job: Job, group: list[Planned]) -> SharedFeatures:
+    others = f" and {len(group) - 1} more" if len(group) > 1 else ""
+    logger.info("Computing the features of %s%s", group[0].name, others)
+    train = job.split.train
+    return SharedFeatures(job.build(group[0]), train.pairs, train.labels, job.split.test.pairs)
 
 
-def _fit_features(job: Job, models: Mapping[str, PairClassifier]) -> tuple[SharedFeatures, float]:
-    name, model = next(iter(models.items()))
-    others = f" and {len(models) - 1} more" if len(models) > 1 else ""
-    logger.info("Computing the features of %s%s", name, others)
-    start, train = time.perf_counter(), job.split.train
-    shared = SharedFeatures(model, train.pairs, train.labels, job.split.test.pairs)
-    return shared, time.perf_counter() - start
-
-
-def _train(
-    job: Job,
-    name: str,
-    settings: Settings,
-    model: PairClassifier,
-    shared: SharedFeatures,
-    feature_seconds: float,
-) -> Run:
+def _on_features(job: Job, planned: Planned, shared: SharedFeatures) -> Run:
+    """Each model's time counts the features in full, as if it had been trained alone."""
     start = time.perf_counter()
-    shared.fit(model)
-    fitted = time.perf_counter()
-    test, scores = job.split.test, shared.test_scores(model)
+    model = shared.fit(job.build(planned))
+    seconds = shared.fit_seconds + time.perf_counter() - start
+    return _save(job, planned, model, shared.test_scores(model), seconds)
+
+
+def _alone(job: Job, planned: Planned) -> Run:
+    train, valid = job.split.train, job.split.valid
+    path = job.root / planned.name / f".checkpoint-{job.key(planned)}.pt"
+    checkpoint = CheckpointFile(path, job.resume)
+    start = time.perf_counter()
+    model = job.build(planned).fit(
+        train.pairs,
+        train.labels,
+        validation=(valid.pairs, valid.labels) if valid else None,
+        checkpoint=checkpoint,
+    )
+    seconds = checkpoint.earlier_seconds + time.perf_counter() - start
+    run = _save(job, planned, model, model.predict_proba(job.split.test.pairs)[:, 1], seconds)
+    checkpoint.discard()
+    return run
+
+
+def _save(
+    job: Job, planned: Planned, model: PairClassifier, scores: NDArray[np.float64], seconds: float
+) -> Run:
+    test, details = job.split.test, getattr(model.estimator_, "details_", {})
     run = Run(
-        model=name,
-        setup=_describe(name, settings, job.resources),
-        settings=settings,
+        model=planned.name,
+        setup=describe(planned, job.resources, details),
+        settings=planned.settings,
         seed=job.resources.seed,
+        key=job.key(planned),
         data=job.data,
         n_train=model.n_train_,
-        fit_seconds=round(feature_seconds + fitted - start, 2),
-        test_seconds=round(time.perf_counter() - fitted, 2),
+        fit_seconds=round(seconds, 2),
         metrics=measure(test.labels, scores),
-        versions=library_versions(),
+        details=details,
+        versions=library_versions(neural=REGISTRY[planned.name].group == "neural"),
     )
     warn_if_inverted(run.metrics)
     predictions = pd.DataFrame(test.pairs, columns=["question1", "question2"])
@@ -115,22 +143,9 @@ def _train(
     return run
 
 
-def _describe(name: str, settings: Settings, resources: Resources) -> str:
-    """What sets this run apart from others of its name, for the table's legend."""
-    entry = REGISTRY[name]
-    defaults = entry.defaults(settings["recipe"])
-    parts = [f"{settings['recipe']} recipe"]
-    if entry.uses_vectors and resources.vectors is None:
-        parts.append("word2vec trained on the training part")
-    elif entry.uses_vectors:
-        parts.append(f"word vectors {Path(str(resources.vectors)).name}")
-    parts += [f"{key}={settings[key]}" for key in defaults if settings[key] != defaults[key]]
-    return ", ".join(parts)
-
-
-def _failure(names: list[str], error: Exception) -> str:
+def _reason(error: Exception) -> str:
     # XGBoost follows its message with a native stack trace.
     reason = str(error).partition("Stack trace:")[0].strip()
-    if not isinstance(error, InputError):
-        reason = f"{type(error).__name__}: {' '.join(reason.split())}"
-    return f"{', '.join(names)} failed. {reason}"
+    if isinstance(error, InputError):
+        return reason
+    return f"{type(error).__name__}: {' '.join(reason.split())}"

@@ -6,6 +6,9 @@ import pytest
 from hypothesis import settings
 from typer.testing import CliRunner
 
+from benchmarks.toys import TINY, colour_task, save_random_encoder
+from models import make_model
+from models.registry import REGISTRY
 from pipelines.cli import app
 from pipelines.datasets import sources
 from pipelines.options import ReadOptions
@@ -58,6 +61,30 @@ def saved_run(tmp_path_factory):
     out = tmp_path_factory.mktemp("artifacts")
     (row,) = Askonce().json("run", "--data", "sample", "--set", "n_estimators=20", "--out", out)
     return Path(row["artifact"])
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory, sample):
+    pytest.importorskip("torch")
+    folder = tmp_path_factory.mktemp("encoders") / "tiny-bert"
+    return save_random_encoder(folder, [*sample.pairs.flat, *colour_task(200)[0].flat], **TINY)
+
+
+@pytest.fixture(scope="session")
+def quick_model(request):
+    """Make any model of the registry, with settings that train it in a moment."""
+
+    def make(name, recipe="default", **settings):
+        quick = {"n_estimators": 10, "epochs": 1, "width": 8, "device": "cpu"}
+        if name.startswith("bte"):
+            quick["encoder"] = request.getfixturevalue("tiny_encoder")
+        elif name.startswith("deep"):
+            pytest.importorskip("torch")
+        known = REGISTRY[name].defaults(recipe)
+        quick = {key: quick[key] for key in quick if key in known}
+        return make_model(name, jobs=1, recipe=recipe, **quick | settings)
+
+    return make
 
 
 @pytest.fixture

@@ -35,7 +35,10 @@ def test_lower_floors_do_not_print(package):
     ("code", "unwanted"),
     [
         ("import pipelines.cli", {"pandas", "numpy", "sklearn"}),
-        ("import models, pipelines.training", {"torch", "transformers", "ot", "gensim"}),
+        (
+            "import models, pipelines.training",
+            {"torch", "transformers", "ot", "gensim", "xgboost", "rapidfuzz"},
+        ),
         ("import features as f; f.SemanticFeatures().fit_transform([('cat', 'dog')])", {"torch"}),
     ],
 )

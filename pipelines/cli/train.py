@@ -13,7 +13,7 @@ from pipelines.options import ReadOptions
 def run(
     *,
     model: Annotated[
-        str, Option(metavar="M", help="A name, a comma list, a glob, or classical or all.")
+        str, Option(metavar="M", help="A name, a comma list, a glob, or classical, neural or all.")
     ] = "xgb_char_tfidf",
     data: Annotated[
         list[str] | None,
@@ -24,7 +24,7 @@ def run(
         ),
     ] = None,
     valid: Annotated[
-        str | None, Option(metavar="FILE", help="Validation pairs, which training leaves out.")
+        str | None, Option(metavar="FILE", help="Pairs for early stopping, not for training.")
     ] = None,
     test: Annotated[
         str | None, Option(metavar="FILE", help="Test pairs, instead of 20% of the data.")
@@ -40,6 +40,9 @@ def run(
     vectors: Vectors = None,
     jobs: Jobs = None,
     out: Annotated[Path, Option(metavar="DIR", help="Where runs are saved.")] = Path("artifacts"),
+    resume: Annotated[
+        bool, Option("--resume", help="Go on from the same command's checkpoints and saved runs.")
+    ] = False,
     as_json: AsJson = False,
     reading: ReadOptions,
 ) -> None:
@@ -49,19 +52,19 @@ def run(
 
     from features.vector_files import check_vector_source
     from models.entry import Resources
-    from models.registry import resolve_settings, select_models
     from pipelines.datasets.sources import load_split
     from pipelines.files import check_writable
+    from pipelines.plan import plan_models
     from pipelines.training import Job, train_models
 
-    chosen = resolve_settings(select_models(model), dict(map(parse_setting, settings or [])))
+    plan = plan_models(model, dict(map(parse_setting, settings or [])))
     if vectors is not None:
         check_vector_source(vectors)
     check_writable(out, create=True)
     split = load_split(data, reading, test=test, valid=valid, limit=limit, seed=seed)
     resources = Resources(seed, jobs or -1, vectors)
     with threadpool_limits(effective_n_jobs(resources.jobs)):
-        runs, failures = train_models(Job(split, resources, out), chosen)
+        runs, failures = train_models(Job(split, resources, out, resume), plan)
     if runs:
         _show_runs(runs, "json" if as_json else "text")
     if failures:

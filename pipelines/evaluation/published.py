@@ -2,9 +2,13 @@
 
 Paper A: Ansari and Sharma, "Identifying Semantically Duplicate Questions Using Data Science
 Approach: A Quora Case Study".
+Paper S: Sakhrani, Parekh and Ratadiya, "Contextualized Embeddings based Convolutional Neural
+Networks for Duplicate Question Identification".
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,10 @@ class Published:
 
 LEGENDS = {
     "A": "Paper: Ansari and Sharma, from 80% of all 404,290 pairs, with GoogleNews word vectors.",
+    "A, deep": "Paper, for deep_arch: Ansari and Sharma, from 80% of all 404,290 pairs, with GloVe "
+    "vectors and 150 epochs.",
+    "S": "Paper, for bte: Sakhrani, Parekh and Ratadiya, on Wang's test set, from 384,348 pairs, "
+    "with bert-base-uncased, 12 epochs and our k (k=12 where we train every layer).",
 }
 
 _PAPER_A_TRAINING_PAIRS = 323_000
@@ -33,8 +41,36 @@ _ACCURACY_AND_F1 = {
     "random_forest": [(0.7099, 0.7016), (0.7085, 0.7021), (0.6284, 0.3866), (0.6484, 0.4066)],
     "extra_trees": [(0.7039, 0.6849), (0.7069, 0.6914), (0.6281, 0.3864), (0.6581, 0.4059)],
 }
-PAPER_A = {
+_PAPER_A = {
     f"{classifier}_{feature_set}": Published("A", _PAPER_A_TRAINING_PAIRS, *figures)
     for classifier, row in _ACCURACY_AND_F1.items()
     for feature_set, figures in zip(_FEATURE_SETS, row, strict=True)
 }
+_PAPER_A |= {
+    f"deep_arch{number}": Published("A, deep", _PAPER_A_TRAINING_PAIRS, accuracy)
+    for number, accuracy in enumerate([0.8133, 0.8312, 0.8522, 0.8582], start=1)
+}
+
+_PAPER_S_TRAINING_PAIRS = 384_348
+_BERT_LAYERS = 12
+_PAPER_S = {
+    ("bte_mean_siamese", 4): (0.8111, 0.8008),
+    ("bte_mean_siamese", 12): (0.8210, 0.8085),
+    ("bte_cnn_siamese", 2): (0.8668, 0.8606),
+    ("bte_cnn_siamese", 4): (0.8688, 0.8613),
+    ("bte_cnn_siamese", 12): (0.8656, 0.8562),
+    ("bte_mean_matched", 4): (0.9041, 0.8981),
+    ("bte_mean_matched", 12): (0.9078, 0.9027),
+    ("bte_cnn_matched", 2): (0.9010, 0.8950),
+    ("bte_cnn_matched", 4): (0.9058, 0.9002),
+    ("bte_cnn_matched", 12): (0.9080, 0.9022),
+}
+
+
+def lookup(model: str, details: Mapping[str, Any]) -> Published | None:
+    """The paper's row for a trained model, if it has one."""
+    if "trainable_layers" not in details:
+        return _PAPER_A.get(model)
+    layers = details["trainable_layers"]
+    row = _PAPER_S.get((model, _BERT_LAYERS if layers == details["encoder_layers"] else layers))
+    return Published("S", _PAPER_S_TRAINING_PAIRS, row[0], f1=row[1]) if row else None

@@ -109,7 +109,8 @@ def as_text(table: Table) -> str:
         gap.join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
         for name, *cells in (upper, lower, rule, *table.body)
     ]
-    title, *legend = (textwrap.fill(line, WIDTH) for line in (table.title, *table.legend))
+    prose = (table.title, *table.legend)
+    title, *legend = (textwrap.fill(line, WIDTH, break_on_hyphens=False) for line in prose)
     return "\n".join([title, "", *grid, "", *legend])
 
 
@@ -121,4 +122,4 @@ def as_markdown(table: Table) -> str:
 
 
 def _published(run: Run) -> published.Published | None:
-    return published.PAPER_A.get(run.model) if run.data.from_quora else None
+    return published.lookup(run.model, run.details) if run.data.from_quora else None

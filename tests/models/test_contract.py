@@ -13,7 +13,6 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 
 from features import InputError
 from models import make_model, model_names
-from models.registry import REGISTRY
 
 ODD_TEXTS = [
     "word",
@@ -26,17 +25,20 @@ ODD_TEXTS = [
     "\0",
 ]
 CASES = [(name, "default") for name in model_names()] + [
-    (name, "paper") for name in ("knn_char_tfidf", "xgb_word_tfidf", "adaboost_top20")
+    (name, "paper")
+    for name in (
+        "knn_char_tfidf",
+        "xgb_word_tfidf",
+        "adaboost_top20",
+        "deep_arch4",
+        "bte_cnn_siamese",
+    )
 ]
-QUICK = {"n_estimators": 10}
 
 
 @pytest.fixture(scope="module", params=CASES, ids="-".join)
-def model(request, sample):
-    name, recipe = request.param
-    quick = {key: QUICK[key] for key in QUICK if key in REGISTRY[name].defaults(recipe)}
-    unfitted = make_model(name, jobs=1, recipe=recipe, **quick)
-    return unfitted.fit(sample.pairs[:200], sample.labels[:200])
+def model(request, sample, quick_model):
+    return quick_model(*request.param).fit(sample.pairs[:200], sample.labels[:200])
 
 
 def score(model, pairs):
@@ -118,3 +120,15 @@ def test_dropped_training_pairs_are_counted(recipe, kept, caplog):
     model = make_model("knn_word_tfidf", recipe=recipe).fit(pairs, [0, 0, 1, 0])
     assert model.n_train_ == kept
     assert f"Left out of training: {4 - kept} pairs" in caplog.text
+
+
+def test_a_pickle_needs_no_vector_file_and_names_none(sample, tmp_path):
+    (tmp_path / "secret.vec").write_text("password 1 0\nrefund 0 1\n")
+    model = make_model("knn_top20", vectors=tmp_path / "secret.vec").fit(
+        sample.pairs, sample.labels
+    )
+    pickled = pickle.dumps(model)
+    (tmp_path / "secret.vec").unlink()
+    assert b"secret" not in pickled
+    refitted = clone(pickle.loads(pickled)).fit(sample.pairs, sample.labels)
+    np.testing.assert_array_equal(score(refitted, sample.pairs), score(model, sample.pairs))

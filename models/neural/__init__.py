@@ -1,0 +1,1 @@
+"""The two papers' networks. Only `trainer`, `devices`, `bte`, `lstm` and `layers` import torch."""

@@ -1,0 +1,94 @@
+"""Paper S's models as classifiers."""
+
+from dataclasses import dataclass
+from numbers import Integral
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from features.errors import check_choice
+from features.text import Pairs, map_texts
+from models.neural.batches import Example
+from models.neural.encoders import blank_encoder, load_encoder
+from models.neural.estimator import NeuralClassifier
+
+if TYPE_CHECKING:
+    from models.neural.bte import Bte
+
+HEADS = ("cnn", "mean")
+SETUPS = ("matched", "siamese")
+
+_NARROW_ENCODER = 512
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class BteClassifier(NeuralClassifier):
+    """A pretrained encoder whose top `trainable_layers` train; None is all of them."""
+
+    head: str = "cnn"
+    setup: str = "matched"
+    encoder: str = "bert-base-uncased"
+    trainable_layers: int | None = None
+    train_embeddings: bool = False
+    agreement: bool = True
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        check_choice("head", self.head, HEADS)
+        check_choice("setup", self.setup, SETUPS)
+        self._check_range(Integral, 0, None, "trainable_layers?")
+        self._check_flags("train_embeddings", "agreement")
+
+    def _start(self, pairs: Pairs) -> "Bte":
+        encoder, self.config_, self.tokenizer_ = load_encoder(str(self.encoder))
+        depth = encoder.config.num_hidden_layers
+        layers = depth if self.trainable_layers is None else self.trainable_layers
+        network = self._around(encoder)
+        network.train_top(layers, embeddings=self.train_embeddings)
+        name = Path(str(self.encoder)).absolute().name
+        self.details_ |= {
+            "encoder": name,
+            "encoder_layers": depth,
+            "trainable_layers": layers,
+        }
+        return network
+
+    def _rebuild(self) -> "Bte":
+        return self._around(blank_encoder(self.config_))
+
+    def _around(self, encoder: Any) -> "Bte":
+        from models.neural.bte import Bte
+
+        return Bte(
+            encoder,
+            head=self.head,
+            siamese=self.setup == "siamese",
+            agreement=self.agreement,
+            dropout=self.dropout,
+        )
+
+    def _encode(self, pairs: Pairs) -> list[Example]:
+        from tokenizers import Tokenizer
+
+        tokenizer = Tokenizer.from_str(self.tokenizer_)
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(self.max_tokens)
+        # A "[SEP]" that someone typed is text.
+        tokenizer.encode_special_tokens = True
+        # The tokenizer refuses half of a surrogate pair.
+        texts = map_texts(lambda text: text.encode(errors="replace").decode(), pairs)
+        if self.setup == "siamese":
+            ids = [each.ids for each in tokenizer.encode_batch_fast(texts.ravel().tolist())]
+            return list(zip(ids[::2], ids[1::2], strict=True))
+        joined = tokenizer.encode_batch_fast(list(map(tuple, texts.tolist())))
+        return [(each.ids, each.type_ids) for each in joined]
+
+    def _usual_batch_and_rate(self, device: str) -> tuple[int, float]:
+        # Small batches leave a GPU idle, and wide encoders diverge at a narrow one's rate.
+        width = self.config_.get("hidden_size") or self.config_["dim"]
+        return 128 if device == "cuda" else 32, 1.5e-4 if width <= _NARROW_ENCODER else 5e-5
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        if "weights_" in state and Path(str(self.encoder)).exists():
+            state["encoder"] = self.details_["encoder"]
+        return state

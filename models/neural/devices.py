@@ -1,0 +1,54 @@
+"""Choose the device and the precision that it is quick in."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+from features.errors import InputError
+
+
+def choose_device(wanted: str) -> str:
+    """`auto` is CUDA, else MPS, else the CPU."""
+    available = {
+        "cuda": torch.cuda.is_available(),
+        "mps": torch.backends.mps.is_available(),
+        "cpu": True,
+    }
+    if wanted == "auto":
+        return next(name for name in available if available[name])
+    if not available[wanted]:
+        raise InputError(f"torch finds no {wanted} device here. Use --set device=cpu.")
+    return wanted
+
+
+def mixed_precision_of(device: str) -> str:
+    """accelerate's name for the half precision that the hardware has: emulating it is slower."""
+    if device == "cuda":
+        if torch.cuda.is_bf16_supported(including_emulation=False):
+            return "bf16"
+        return "fp16" if torch.cuda.get_device_capability() >= (7, 0) else "no"
+    if device == "cpu":
+        capabilities = torch.cpu.get_capabilities()
+        return "bf16" if capabilities.get("amx_bf16") or capabilities.get("avx512_bf16") else "no"
+    return "no"
+
+
+@contextmanager
+def torch_work(n_jobs: int) -> Iterator[None]:
+    """Leave the caller's threads and random state as they were, and explain a full GPU."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(n_jobs if n_jobs > 0 else threads)
+    try:
+        with torch.random.fork_rng(devices=[]):
+            yield
+    except RuntimeError as error:
+        # MPS raises no class of its own.
+        if "out of memory" not in str(error):
+            raise
+        raise InputError(
+            "The GPU ran out of memory. Try --set batch_size=8, fewer trainable_layers, or "
+            "--set device=cpu."
+        ) from error
+    finally:
+        torch.set_num_threads(threads)

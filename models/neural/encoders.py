@@ -1,0 +1,74 @@
+"""Load a pretrained encoder, and take it apart into what an artifact can hold."""
+
+import json
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from features.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+# The sentence-transformers families list Quora's pairs among their own, or their teacher's,
+# training data.
+_MET_QUORA = re.compile(r"^(all|multi-qa|paraphrase)-|quora|qqp", re.IGNORECASE)
+
+
+def met_quora(encoder_name: str) -> bool:
+    """Whether an encoder of this name is known to have trained on Quora pairs.
+
+    >>> met_quora("all-MiniLM-L6-v2"), met_quora("ms-marco-MiniLM-L6-v2")
+    (True, False)
+    """
+    return bool(_MET_QUORA.search(encoder_name))
+
+
+def load_encoder(source: str) -> tuple[Any, dict[str, Any], str]:
+    """The network at a hub name or in a folder, its configuration, and its tokenizer as JSON."""
+    from transformers import AutoModel, AutoTokenizer
+
+    logger.info("Loading the encoder %s", source)
+    try:
+        with _without_load_report():
+            encoder, loading = AutoModel.from_pretrained(
+                source, dtype="float32", output_loading_info=True
+            )
+            tokenizer = AutoTokenizer.from_pretrained(source)
+        if not hasattr(encoder, "embeddings"):
+            raise ValueError("it is not of the BERT family")
+        if any(not name.startswith("pooler.") for name in loading["missing_keys"]):
+            raise ValueError("some of its weights are missing")
+        if len(tokenizer) <= len(tokenizer.all_special_tokens):
+            raise ValueError("it has no vocabulary")
+        vocabulary = tokenizer.backend_tokenizer.to_str()
+    except Exception as error:  # The hub, safetensors and tokenizers each have errors of their own.
+        reason = str(error).strip().partition("\n")[0].rstrip(".")
+        raise InputError(
+            f"Can't load the encoder {source}: {reason}. --set encoder= takes a full hub name, "
+            "such as google-bert/bert-base-uncased, or, with no network, a folder that "
+            "save_pretrained wrote."
+        ) from error
+    config = json.loads(encoder.config.to_json_string(use_diff=False))
+    config.pop("_name_or_path", None)
+    return encoder, config, vocabulary
+
+
+def blank_encoder(config: dict[str, Any]) -> Any:
+    """An encoder of this configuration, with random weights and no use of the network."""
+    from transformers import AutoConfig, AutoModel
+
+    return AutoModel.from_config(AutoConfig.for_model(**config))
+
+
+@contextmanager
+def _without_load_report() -> Iterator[None]:
+    """transformers lists each unused pretraining weight, which is no news to the user."""
+    library = logging.getLogger("transformers")
+    level = library.level
+    library.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        library.setLevel(level)

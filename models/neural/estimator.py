@@ -1,0 +1,133 @@
+"""A network as a scikit-learn classifier, whose fitted state needs no torch to unpickle."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.model_selection import train_test_split
+from sklearn.utils.validation import check_is_fitted
+
+from features.text import Pairs, as_pairs
+from models.neural.batches import Example
+from models.neural.extra import require_neural_extra
+from models.neural.training import Checkpoint, Training
+
+if TYPE_CHECKING:
+    from torch import nn
+
+LabelledTexts = tuple[Pairs, NDArray[np.int64]]
+
+_MOST_VALIDATION_PAIRS = 5000
+
+
+class NeuralClassifier(ClassifierMixin, BaseEstimator, Training, ABC):
+    """A family says how text becomes ids and how its network is built; the rest is here.
+
+    After `fit`, `details_` has what a results table says of the model, and the learning curve.
+    """
+
+    details_: dict[str, Any]
+
+    @abstractmethod
+    def _start(self, pairs: Pairs) -> "nn.Module":
+        """Set all that `_encode` and `_rebuild` need, and give the network to train."""
+
+    @abstractmethod
+    def _rebuild(self) -> "nn.Module":
+        """The same network again, from the fitted state alone, with any weights."""
+
+    @abstractmethod
+    def _encode(self, pairs: Pairs) -> list[Example]:
+        """The pairs as the network reads them."""
+
+    @abstractmethod
+    def _usual_batch_and_rate(self, device: str) -> tuple[int, float]:
+        """The batch size and the learning rate to use where those settings are None."""
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        validation: LabelledTexts | None = None,
+        checkpoint: Checkpoint | None = None,
+    ) -> Self:
+        """Without `validation`, a share of the pairs is held out for stopping and calibration."""
+        require_neural_extra()
+        import torch
+
+        from models.neural.devices import choose_device, torch_work
+        from models.neural.trainer import Labelled, Trainer
+
+        self.check_settings()
+        device = choose_device(self.device)
+        pairs, labels = as_pairs(X), np.asarray(y, dtype=np.int64)
+        if validation is None:
+            (pairs, labels), validation = self._hold_out(pairs, labels)
+        self.__dict__.pop("_network", None)
+        self.details_ = {}
+        with torch_work(self.n_jobs):
+            torch.manual_seed(self.random_state)
+            network = self._start(pairs)
+            batch_size, rate = self._usual_batch_and_rate(device)
+            batch_size = self.batch_size or batch_size
+            rate = rate if self.learning_rate is None else self.learning_rate
+            valid = Labelled(self._encode(validation[0]), validation[1]) if validation else None
+            trainer = Trainer(network, self, device, batch_size, rate)
+            outcome = trainer.run(Labelled(self._encode(pairs), labels), valid, checkpoint)
+        self.weights_ = {name: at.cpu().numpy() for name, at in network.state_dict().items()}
+        self.calibration_ = outcome.calibration
+        self.classes_ = np.array([0, 1])
+        self.details_ |= {
+            "epochs": outcome.history[-1]["epoch"],
+            "batch_size": batch_size,
+            "learning_rate": rate,
+            "trainable_parameters": sum(weight.numel() for weight in trainer.trainable),
+            "training_seconds": outcome.seconds,
+            "pairs_per_second": outcome.history[-1]["epoch"] * len(labels) / outcome.seconds,
+            "history": outcome.history,
+        }
+        return self
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        check_is_fitted(self, "weights_")
+        require_neural_extra()
+        from models.neural.devices import torch_work
+        from models.neural.trainer import logits_of
+
+        slope, offset = self.calibration_
+        with torch_work(self.n_jobs):
+            duplicate = expit(slope * logits_of(self._network, self._encode(as_pairs(X))) + offset)
+        return np.column_stack([1 - duplicate, duplicate])
+
+    def predict(self, X: Any) -> NDArray[np.int64]:
+        return self.predict_proba(X).argmax(axis=1)
+
+    @cached_property
+    def _network(self) -> "nn.Module":
+        import torch
+
+        from models.neural.devices import choose_device
+
+        network = self._rebuild()
+        network.load_state_dict({name: torch.tensor(at) for name, at in self.weights_.items()})
+        return network.to(choose_device(self.device))
+
+    def _hold_out(
+        self, pairs: Pairs, labels: NDArray[np.int64]
+    ) -> tuple[LabelledTexts, LabelledTexts | None]:
+        count = min(int(self.validation_share * len(labels)), _MOST_VALIDATION_PAIRS)
+        if min(count, *np.bincount(labels)) < 2:
+            return (pairs, labels), None
+        kept, held = train_test_split(
+            np.arange(len(labels)), test_size=count, stratify=labels, random_state=self.random_state
+        )
+        return (pairs[kept], labels[kept]), (pairs[held], labels[held])
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        state.pop("_network", None)
+        return state | {"device": "auto"} if "weights_" in state else state

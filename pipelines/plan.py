@@ -1,0 +1,69 @@
+"""From `--model` and `--set` to the list of models that a run trains."""
+
+import logging
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from features.vector_files import check_vector_source
+from models.entry import Resources, Settings
+from models.neural.encoders import met_quora
+from models.neural.extra import MissingExtraError, require_neural_extra
+from models.registry import REGISTRY, resolve_settings, select_models
+
+logger = logging.getLogger(__name__)
+
+_SHOWN_FROM_DETAILS = ("encoder", "trainable_layers", "epochs", "glove", "device")
+
+
+class Planned(NamedTuple):
+    """One row of the table to be."""
+
+    name: str
+    settings: Settings
+
+
+def plan_models(choice: str, given: Mapping[str, Any]) -> list[Planned]:
+    """A list of `trainable_layers` gives a row for each, as in paper S's table."""
+    resolved = resolve_settings(select_models(choice), given)
+    neural = [name for name in resolved if REGISTRY[name].group == "neural"]
+    try:
+        if neural:
+            require_neural_extra()
+    except MissingExtraError as error:
+        if choice.strip() != "all":
+            raise
+        logger.warning("Skipping %d models. %s", len(neural), error)
+        resolved = {name: resolved[name] for name in resolved if name not in neural}
+    plan = []
+    for name, settings in resolved.items():
+        if settings.get("glove") is not None:
+            check_vector_source(str(settings["glove"]))
+        layers = settings.get("trainable_layers")
+        if isinstance(layers, tuple | list) and layers:
+            plan += [Planned(name, settings | {"trainable_layers": count}) for count in layers]
+        else:
+            plan.append(Planned(name, settings))
+    return plan
+
+
+def describe(planned: Planned, resources: Resources, details: Mapping[str, Any]) -> str:
+    """What sets a trained model apart from others of its name, for the table's legend."""
+    entry, settings = REGISTRY[planned.name], planned.settings
+    parts = [f"{settings['recipe']} recipe"]
+    if entry.uses_vectors:
+        vectors = settings.get("glove") or resources.vectors
+        parts.append(
+            f"word vectors {Path(str(vectors)).name}"
+            if vectors
+            else "word2vec trained on the training part"
+        )
+    if "encoder" in details:
+        warning = " (MET QUORA PAIRS in its own training)" if met_quora(details["encoder"]) else ""
+        parts += [f"encoder {details['encoder']}{warning}", f"k={details['trainable_layers']}"]
+    if "epochs" in details:
+        parts.append(f"epochs={round(details['epochs'], 1):g}")
+    defaults = entry.defaults(settings["recipe"])
+    changed = (key for key in defaults if settings[key] != defaults[key])
+    parts += [f"{key}={settings[key]}" for key in changed if key not in _SHOWN_FROM_DETAILS]
+    return ", ".join(parts)

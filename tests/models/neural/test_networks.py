@@ -1,0 +1,135 @@
+import pickle
+import shutil
+
+import numpy as np
+import pytest
+
+pytest.importorskip("torch")
+
+import torch
+from transformers import BertConfig, BertModel
+
+from benchmarks.cuda_checks import check_network
+from benchmarks.toys import TINY, colour_task, save_random_encoder
+from features import InputError
+from models import make_model
+from models.neural.layers import collate
+from models.registry import select_models
+
+TASK = colour_task(60)
+
+
+@pytest.mark.parametrize("name", select_models("neural"))
+def test_each_network_learns_a_task_that_needs_both_questions(name, tiny_encoder):
+    assert check_network(name, tiny_encoder, "cpu")
+
+
+@pytest.mark.parametrize(
+    ("name", "layers", "millions"),
+    [
+        *(
+            (f"bte_mean_{setup}", *row)
+            for setup in ("siamese", "matched")
+            for row in [(4, 29), (12, 109)]
+        ),
+        *(
+            (f"bte_cnn_{setup}", *row)
+            for setup in ("siamese", "matched")
+            for row in [(2, 16), (4, 30), (12, 110)]
+        ),
+    ],
+)
+def test_trainable_parameters_are_the_papers(name, layers, millions):
+    estimator = make_model(name, recipe="paper").estimator
+    with torch.device("meta"):
+        network = estimator._around(BertModel(BertConfig()))
+    network.train_top(layers, embeddings=estimator.train_embeddings)
+    count = sum(weight.numel() for weight in network.parameters() if weight.requires_grad)
+    assert count / 1e6 == pytest.approx(millions, abs=1)
+
+
+def test_only_the_top_layers_change(quick_model, tiny_encoder):
+    trained = quick_model("bte_cnn_matched", trainable_layers=1).fit(*TASK).estimator_.weights_
+    changed = {
+        name.partition(".attention")[0].partition(".intermediate")[0].partition(".output")[0]
+        for name, weight in BertModel.from_pretrained(tiny_encoder).state_dict().items()
+        if "pooler" not in name and not np.array_equal(weight, trained[f"encoder.{name}"])
+    }
+    assert changed == {"encoder.layer.1"}
+
+
+@pytest.mark.parametrize("name", select_models("neural"))
+def test_padding_changes_no_logit(quick_model, name):
+    estimator = quick_model(name).fit(*TASK).estimator_
+    network = estimator._network.eval()
+    for example in estimator._encode(np.array([("why", "is"), TASK[0][0]], dtype=object)):
+        with torch.no_grad():
+            bare, padded = (network(*collate([example], "cpu", width)) for width in (0, 50))
+        assert padded.item() == pytest.approx(bare.item(), abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("family", "sizes"),
+    [
+        ("distilbert", {"dim": 32, "n_layers": 2, "n_heads": 2, "hidden_dim": 64}),
+        ("roberta", {**TINY, "type_vocab_size": 1, "pad_token_id": 0}),
+    ],
+)
+def test_encoders_without_segment_ids(quick_model, tmp_path, family, sizes):
+    encoder = save_random_encoder(tmp_path, TASK[0].flat, family, **sizes)
+    model = quick_model("bte_cnn_matched", encoder=encoder, trainable_layers=1).fit(*TASK)
+    scores = pickle.loads(pickle.dumps(model)).predict_proba(TASK[0])
+    assert len(set(scores[:, 1])) > 10
+
+
+def test_typed_special_tokens_are_text(quick_model):
+    estimator = quick_model("bte_cnn_matched").fit(*TASK).estimator_
+    ((ids, segments),) = estimator._encode(
+        np.array([("why [SEP] so", "door \ud83d")], dtype=object)
+    )
+    assert ids.count(ids[-1]) == 2
+    assert segments == sorted(segments)
+    assert set(segments) == {0, 1}
+
+
+def test_a_pickle_holds_no_path_device_or_torch_object(quick_model, tiny_encoder, tmp_path):
+    encoder = shutil.copytree(tiny_encoder, tmp_path / "secret-folder" / "tiny")
+    model = quick_model("bte_cnn_matched", encoder=str(encoder)).fit(*TASK)
+    expected = model.predict_proba(TASK[0])
+    pickled = pickle.dumps(model)
+    shutil.rmtree(encoder)
+    assert [word for word in (b"secret-folder", b"torch", b"cpu") if word in pickled] == []
+    np.testing.assert_allclose(pickle.loads(pickled).predict_proba(TASK[0]), expected, atol=1e-4)
+
+
+def test_glove_replaces_the_runs_vectors_and_stays_frozen(quick_model, tmp_path):
+    (tmp_path / "secret.txt").write_text("green 1 0\nbrown 0 1\n")
+    settings = {"vectors": "absent.bin", "glove": str(tmp_path / "secret.txt")}
+    model = quick_model("deep_arch2", **settings).fit(*TASK)
+    assert model.estimator_.vectors_.matrix.tolist() == [[1, 0], [0, 1]]
+    assert b"secret" not in pickle.dumps(model)
+
+
+@pytest.mark.parametrize(
+    ("number", "branches", "blocks"), [(1, 1, 1), (2, 2, 1), (3, 2, 4), (4, 3, 5)]
+)
+def test_paper_a_gives_each_question_its_own_branches(quick_model, number, branches, blocks):
+    network = quick_model(f"deep_arch{number}", "paper", width=300).fit(*TASK).estimator_._network
+    assert len(network.encoders) == 2
+    assert network.top[0].num_features == 2 * branches * 300
+    assert sum(isinstance(layer, torch.nn.PReLU) for layer in network.top) == blocks
+
+
+@pytest.mark.parametrize("lost", ["config.json", "model.safetensors", "tokenizer*"])
+def test_an_encoder_that_cannot_be_loaded(quick_model, tiny_encoder, tmp_path, lost):
+    encoder = shutil.copytree(tiny_encoder, tmp_path / "a", ignore=shutil.ignore_patterns(lost))
+    with pytest.raises(InputError, match=r"Can't load the encoder .*--set encoder="):
+        quick_model("bte_cnn_matched", encoder=str(encoder)).fit(*TASK)
+
+
+@pytest.mark.parametrize(
+    "setting", [{"trainable_layers": 3}, {"epochs": 0}, {"device": "tpu"}, {"decay": "often"}]
+)
+def test_a_wrong_setting_is_named(quick_model, setting):
+    with pytest.raises(InputError, match=next(iter(setting))):
+        quick_model("bte_cnn_matched", **setting).fit(*TASK)
