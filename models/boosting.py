@@ -70,6 +70,7 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):
         trained = XGBClassifier(**parameters, callbacks=[progress]).fit(X, y)
         self.booster_ = trained.get_booster()
         self.classes_ = trained.classes_
+        self.n_features_in_ = trained.n_features_in_
         self.feature_importances_ = trained.feature_importances_
         return self
 
@@ -80,6 +81,12 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Any) -> NDArray[np.int64]:
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+    def contributions(self, X: Any) -> NDArray[np.float32]:
+        """Each feature's part of each row's log odds (TreeSHAP). The last column is the base."""
+        from xgboost import DMatrix
+
+        return self.booster_.predict(DMatrix(X), pred_contribs=True)
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())

@@ -1,5 +1,6 @@
 """Paper A's 28 rows: each of four feature sets under each of seven classifiers."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,11 +10,14 @@ from sklearn.ensemble import (
     GradientBoostingClassifier,
     RandomForestClassifier,
 )
+from sklearn.feature_selection import SelectFromModel
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from features import SideBySideTfidf, TfidfAgreement, handcrafted_features, top20_selector
+from features.errors import check_choice
+from features.handcrafted import TOP20_NAMES
 from models.boosting import BoostedTrees
 from models.classical_settings import CHOSEN, PAPER_XGB, TFIDF
 from models.entry import Resources, Settings
@@ -53,6 +57,8 @@ class ClassicalEntry:
         settings = {key: value for key, value in parameters.items() if key not in _NOT_SETTINGS}
         if self.classifier == "adaboost":
             settings |= {"max_depth": 1, "max_features": None}
+        if self.feature_set == "top20":
+            settings["select"] = "paper"
         if not self.uses_vectors:
             settings |= TFIDF[recipe][self.feature_set]
         if recipe == "paper":
@@ -73,7 +79,7 @@ class ClassicalEntry:
             analyzer = self.feature_set.removesuffix("_tfidf")
             steps = [("features", layout(analyzer, **_take(settings, "ngram_range", "max_terms")))]
         if self.feature_set == "top20":
-            steps.append(("select", top20_selector()))
+            steps.append(("select", _top20(settings.pop("select"), resources)))
         if self.classifier == "knn" and self.uses_vectors:
             steps.append(("scale", StandardScaler()))
         elif self.classifier == "knn" and not is_paper:
@@ -92,6 +98,14 @@ class ClassicalEntry:
         shared = {"random_state": resources.seed, "n_jobs": resources.jobs}
         accepted = classifier.get_params(deep=False)
         return classifier.set_params(**{key: shared[key] for key in shared if key in accepted})
+
+
+def _top20(select: str, resources: Resources) -> Any:
+    check_choice("select", select, ("paper", "learned"))
+    if select == "paper":
+        return top20_selector()
+    ranker = BoostedTrees(n_jobs=resources.jobs, random_state=resources.seed)
+    return SelectFromModel(ranker, max_features=len(TOP20_NAMES), threshold=-math.inf)
 
 
 def _take(settings: Settings, *keys: str) -> Settings:

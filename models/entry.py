@@ -1,7 +1,10 @@
 """What the registry needs to know of a model."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Protocol
+
+from threadpoolctl import threadpool_limits
 
 from features.word_vectors import VectorSource
 from models.pair_classifier import PairClassifier
@@ -18,6 +21,10 @@ class Resources:
     seed: int = 0
     jobs: int = -1
     vectors: VectorSource = None
+
+    def limiting_threads(self) -> AbstractContextManager[Any]:
+        """Hold the numerical libraries to `jobs` threads."""
+        return threadpool_limits(self.jobs if self.jobs > 0 else None)
 
 
 class Entry(Protocol):

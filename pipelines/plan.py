@@ -23,7 +23,7 @@ class Planned(NamedTuple):
     settings: Settings
 
 
-def plan_models(choice: str, given: Mapping[str, Any]) -> list[Planned]:
+def plan_models(choice: str, given: Mapping[str, Any], vectors: str | None = None) -> list[Planned]:
     """A list of `trainable_layers` gives a row for each, as in paper S's table."""
     resolved = resolve_settings(select_models(choice), given)
     neural = [name for name in resolved if REGISTRY[name].group == "neural"]
@@ -37,8 +37,8 @@ def plan_models(choice: str, given: Mapping[str, Any]) -> list[Planned]:
         resolved = {name: resolved[name] for name in resolved if name not in neural}
     plan = []
     for name, settings in resolved.items():
-        if settings.get("glove") is not None:
-            check_vector_source(str(settings["glove"]))
+        for source in {vectors, settings.get("glove")} - {None}:
+            check_vector_source(str(source))
         layers = settings.get("trainable_layers")
         if isinstance(layers, tuple | list) and layers:
             plan += [Planned(name, settings | {"trainable_layers": count}) for count in layers]

@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 import joblib
@@ -15,15 +16,19 @@ from numpy.typing import NDArray
 from features.errors import InputError
 from models import PairClassifier
 from models.entry import Resources
+from models.inspection import own_importances
 from models.registry import REGISTRY
 from models.shared_features import SharedFeatures, sharing_key
 from pipelines.artifacts import Run, RunData, find_run, library_versions, save_run
 from pipelines.checkpoints import CheckpointFile
-from pipelines.datasets.splits import Split, fingerprint
+from pipelines.datasets.splits import Split, fingerprint, shares_a_question
 from pipelines.evaluation.metrics import majority_class, measure, warn_if_inverted
+from pipelines.evaluation.profile import profile
 from pipelines.plan import Planned, describe
 
 logger = logging.getLogger(__name__)
+
+_SAVED_IMPORTANCES = 30
 
 
 @dataclass(frozen=True)
@@ -42,11 +47,19 @@ class Job:
             train_name=train.name,
             test_name=test.name,
             from_quora=train.from_quora and test.from_quora,
-            train_fingerprint=fingerprint(train),
-            test_fingerprint=fingerprint(test),
-            valid_fingerprint=None if valid is None else fingerprint(valid),
+            train_fingerprint=fingerprint(train.pairs, train.labels),
+            test_fingerprint=fingerprint(test.pairs, test.labels),
+            valid_fingerprint=None if valid is None else fingerprint(valid.pairs, valid.labels),
             majority_class=majority_class(train.labels, test.labels),
+            profile=profile(train),
         )
+
+    @cached_property
+    def test_table(self) -> pd.DataFrame:
+        """The test pairs as each run saves them, but for its probabilities."""
+        train, test = self.split.train, self.split.test
+        table = pd.DataFrame(test.pairs, columns=["question1", "question2"])
+        return table.assign(label=test.labels, seen=shares_a_question(test, train))
 
     def build(self, planned: Planned) -> PairClassifier:
         """The unfitted model."""
@@ -134,11 +147,11 @@ def _save(
         fit_seconds=round(seconds, 2),
         metrics=measure(test.labels, scores),
         details=details,
+        importances=dict(islice(own_importances(model).items(), _SAVED_IMPORTANCES)),
         versions=library_versions(neural=REGISTRY[planned.name].group == "neural"),
     )
     warn_if_inverted(run.metrics)
-    predictions = pd.DataFrame(test.pairs, columns=["question1", "question2"])
-    run = save_run(job.root, run, model, predictions.assign(label=test.labels, probability=scores))
+    run = save_run(job.root, run, model, job.test_table.assign(probability=scores))
     logger.info("Accuracy %.4f, saved in %s", run.metrics["accuracy"], run.folder)
     return run
 

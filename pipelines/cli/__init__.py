@@ -2,7 +2,7 @@
 
 import typer
 
-from pipelines.cli import score, train
+from pipelines.cli import score, study, train
 from pipelines.cli.common import command
 
 app = typer.Typer(
@@ -13,12 +13,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for function in (
-    train.run,
-    train.models,
-    train.compare,
-    score.evaluate,
-    score.predict,
-    score.features,
+    *(train.run, train.tune, train.models),
+    *(score.evaluate, score.predict, score.features),
+    *(study.compare, study.importance, study.report),
 ):
     app.command()(command(function))
 

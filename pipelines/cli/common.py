@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NoReturn
 
 import typer
 from typer import Argument, Option
@@ -98,7 +98,7 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
     return wrapper
 
 
-def fail(*messages: str) -> None:
+def fail(*messages: str) -> NoReturn:
     """End the command with the exit code for a fault that the user can fix."""
     for message in messages:
         logger.error("Error: %s", message)

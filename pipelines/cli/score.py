@@ -2,7 +2,7 @@
 
 import unicodedata
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -41,36 +41,54 @@ def predict(
     threshold: Annotated[
         float, Option(metavar="P", help="The least probability that is called a duplicate.")
     ] = 0.5,
+    explain: Annotated[
+        bool, Option("--explain", help="Add the features that moved each score most (xgb models).")
+    ] = False,
     output: Out = None,
     raw: Raw = False,
     as_json: AsJson = False,
     reading: ReadOptions,
 ) -> None:
     """Add a probability and a prediction to each pair of a file, or score one pair."""
+    from models import inspection
     from pipelines.artifacts import load_model
     from pipelines.datasets.pairs import read_pairs
     from pipelines.datasets.writing import Output, with_columns
 
     if not 0 <= threshold <= 1:
         fail(f"--threshold takes a probability from 0 to 1, not {threshold}.")
-    if pair and file is None and output is None:
-        probability = float(load_model(model)[0].predict_proba([pair])[0, 1])
-        is_duplicate = probability >= threshold
-        if as_json:
-            show_json({"probability": probability, "prediction": int(is_duplicate)})
-        else:
-            show(f"{probability:.4f} {'duplicate' if is_duplicate else 'not duplicate'}")
-    elif file is not None and not pair and not as_json:
-        destination = Output(output, raw)
-        destination.check(file)
-        classifier, _ = load_model(model)
-        table, pairs = read_pairs(file, reading)
-        destination.check_fits(table, added_columns=2)
-        scores = classifier.predict_proba(pairs)[:, 1]
-        added = {"probability": scores, "prediction": (scores >= threshold).astype(int)}
-        destination.write(with_columns(table, added))
-    else:
+    if (file is None) == (pair is None) or (as_json if file else output):
         fail("Give either FILE [-o OUT], or --pair A B [--json].")
+    destination = Output(output, raw)
+    destination.check(file)
+    classifier, _ = load_model(model)
+    if explain:
+        inspection.check_explainable(classifier)
+
+    def our_columns(pairs: Any) -> dict[str, Any]:
+        scores = classifier.predict_proba(pairs)[:, 1]
+        columns = {
+            "probability": scores.tolist(),
+            "prediction": (1 * (scores >= threshold)).tolist(),
+        }
+        return (
+            columns | {"explanation": inspection.explain(classifier, pairs)} if explain else columns
+        )
+
+    if file is not None:
+        table, pairs = read_pairs(file, reading)
+        destination.check_fits(table, added_columns=2 + explain)
+        destination.write(with_columns(table, our_columns(pairs)))
+        return
+    result = {name: column[0] for name, column in our_columns([pair]).items()}
+    if as_json:
+        show_json(result)
+    else:
+        verdict = "duplicate" if result["prediction"] else "not duplicate"
+        show(
+            f"{result['probability']:.4f} {verdict}"
+            + (f": {result['explanation']}" if explain else "")
+        )
 
 
 def features(

@@ -1,13 +1,41 @@
-"""The commands `run`, `models` and `compare`."""
+"""The commands `run`, `tune` and `models`."""
 
 import ast
+import logging
+import shlex
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from typer import Argument, Option
+from typer import Option
 
 from pipelines.cli.common import AsJson, Jobs, Seed, Vectors, fail, show, show_json
+from pipelines.cli.study import show_runs
 from pipelines.options import ReadOptions
+
+logger = logging.getLogger(__name__)
+
+Data = Annotated[
+    list[str] | None,
+    Option(
+        metavar="FILE|quora|sample",
+        help="Labelled pairs; repeat it for more. The default is Quora if it is in data/, else "
+        "the sample.",
+    ),
+]
+Valid = Annotated[
+    str | None, Option(metavar="FILE", help="Pairs for early stopping, not for training.")
+]
+Test = Annotated[str | None, Option(metavar="FILE", help="Test pairs, instead of 20% of the data.")]
+SplitKind = Annotated[
+    Literal["random", "disjoint"], Option(help="With disjoint, no question is on both sides.")
+]
+Limit = Annotated[
+    int | None, Option(min=1, metavar="N", help="Train on at most N pairs. The test part stays.")
+]
+Assignments = Annotated[
+    list[str] | None,
+    Option("--set", metavar="[MODEL.]KEY=VALUE", help="A setting; repeat it for more."),
+]
 
 
 def run(
@@ -15,28 +43,13 @@ def run(
     model: Annotated[
         str, Option(metavar="M", help="A name, a comma list, a glob, or classical, neural or all.")
     ] = "xgb_char_tfidf",
-    data: Annotated[
-        list[str] | None,
-        Option(
-            metavar="FILE|quora|sample",
-            help="Labelled pairs; repeat it for more. The default is Quora if it is in data/, "
-            "else the sample.",
-        ),
-    ] = None,
-    valid: Annotated[
-        str | None, Option(metavar="FILE", help="Pairs for early stopping, not for training.")
-    ] = None,
-    test: Annotated[
-        str | None, Option(metavar="FILE", help="Test pairs, instead of 20% of the data.")
-    ] = None,
-    limit: Annotated[
-        int | None, Option(min=1, metavar="N", help="Train on at most N pairs. All are tested.")
-    ] = None,
+    data: Data = None,
+    valid: Valid = None,
+    test: Test = None,
+    split: SplitKind = "random",
+    limit: Limit = None,
     seed: Seed = 0,
-    settings: Annotated[
-        list[str] | None,
-        Option("--set", metavar="[MODEL.]KEY=VALUE", help="A setting; repeat it for more."),
-    ] = None,
+    settings: Assignments = None,
     vectors: Vectors = None,
     jobs: Jobs = None,
     out: Annotated[Path, Option(metavar="DIR", help="Where runs are saved.")] = Path("artifacts"),
@@ -47,28 +60,72 @@ def run(
     reading: ReadOptions,
 ) -> None:
     """Train models, compare them in one table, and save each."""
-    from joblib import effective_n_jobs
-    from threadpoolctl import threadpool_limits
-
-    from features.vector_files import check_vector_source
     from models.entry import Resources
     from pipelines.datasets.sources import load_split
     from pipelines.files import check_writable
     from pipelines.plan import plan_models
     from pipelines.training import Job, train_models
 
-    plan = plan_models(model, dict(map(parse_setting, settings or [])))
-    if vectors is not None:
-        check_vector_source(vectors)
+    plan = plan_models(model, dict(map(parse_setting, settings or [])), vectors)
     check_writable(out, create=True)
-    split = load_split(data, reading, test=test, valid=valid, limit=limit, seed=seed)
+    parts = load_split(
+        data, reading, test=test, valid=valid, disjoint=split == "disjoint", limit=limit, seed=seed
+    )
     resources = Resources(seed, jobs or -1, vectors)
-    with threadpool_limits(effective_n_jobs(resources.jobs)):
-        runs, failures = train_models(Job(split, resources, out, resume), plan)
+    with resources.limiting_threads():
+        runs, failures = train_models(Job(parts, resources, out, resume), plan)
     if runs:
-        _show_runs(runs, "json" if as_json else "text")
+        show_runs(runs, "json" if as_json else "text")
+        logger.info(
+            "For curves, importances and mistakes: askonce report %s", shlex.quote(str(out))
+        )
     if failures:
         fail(*failures)
+
+
+def tune(
+    *,
+    model: Annotated[str, Option(metavar="M", help="One model's name.")],
+    search: Annotated[
+        Literal["halving", "grid"],
+        Option(help="Successive halving, or paper A's full grid on 10% of the training part."),
+    ] = "halving",
+    data: Data = None,
+    valid: Valid = None,
+    test: Test = None,
+    split: SplitKind = "random",
+    limit: Limit = None,
+    seed: Seed = 0,
+    settings: Assignments = None,
+    vectors: Vectors = None,
+    jobs: Jobs = None,
+    as_json: AsJson = False,
+    reading: ReadOptions,
+) -> None:
+    """Search a model's settings within the training part, and print the winner's --set flags."""
+    from models.entry import Resources
+    from pipelines import tuning
+    from pipelines.datasets.sources import load_split
+    from pipelines.plan import plan_models
+
+    given = dict(map(parse_setting, settings or []))
+    planned, *others = plan_models(model, given, vectors)
+    if others:
+        fail(f"tune takes one model, but this names {1 + len(others)}.")
+    train = load_split(
+        data, reading, test=test, valid=valid, disjoint=split == "disjoint", limit=limit, seed=seed
+    ).train
+    fixed = {address.rpartition(".")[2] for address in given}
+    resources = Resources(seed, jobs or -1, vectors)
+    with resources.limiting_threads():
+        best = tuning.tune(planned, train, resources, halving=search == "halving", fixed=fixed)
+    logger.info("Best log loss: %.4f, by cross-validation on %d pairs", best.log_loss, best.n_pairs)
+    winner = [*(settings or []), *(f"{key}={value}" for key, value in best.settings.items())]
+    flags = shlex.join(part for assignment in winner for part in ("--set", assignment))
+    if as_json:
+        show_json({"model": planned.name, **vars(best), "flags": flags})
+    else:
+        show(flags)
 
 
 def models(
@@ -81,16 +138,6 @@ def models(
         defaults = {"recipe": "default", **entry.defaults("default")} if settings else {}
         pairs = (f"{key}={value}".replace(" ", "") for key, value in defaults.items())
         show(" ".join([name, *pairs]))
-
-
-def compare(
-    folder: Annotated[Path, Argument(metavar="[DIR]", help="Saved runs.")] = Path("artifacts"),
-    form: Annotated[Literal["text", "md", "csv", "json"], Option("--format")] = "text",
-) -> None:
-    """Print the table from saved runs, one for each test set."""
-    from pipelines.artifacts import read_runs
-
-    _show_runs(read_runs(folder), form)
 
 
 def parse_setting(assignment: str) -> tuple[str, Any]:
@@ -107,20 +154,3 @@ def parse_setting(assignment: str) -> tuple[str, Any]:
     except (ValueError, SyntaxError):
         return key, text
     return key, value if value is None or isinstance(value, int | float | tuple | list) else text
-
-
-def _show_runs(runs: list[Any], form: str) -> None:
-    import pandas as pd
-
-    from pipelines.datasets.writing import Output
-    from pipelines.evaluation import table
-
-    groups = table.by_test_set(runs)
-    rows = [table.as_row(run) for group in groups for run in group]
-    if form == "json":
-        show_json(rows)
-    elif form == "csv":
-        Output().write(pd.DataFrame(rows, dtype=object))
-    else:
-        draw = table.as_markdown if form == "md" else table.as_text
-        show("\n\n".join(draw(table.tabulate(group)) for group in groups))

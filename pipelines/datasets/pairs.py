@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from features.errors import InputError
-from features.text import Pairs
+from features.text import Pairs, distinct_texts, loose_key
 from pipelines.datasets import columns
 from pipelines.datasets.labels import UNLABELLED, parse_labels
 from pipelines.datasets.tables import about, column_text, read_table
@@ -22,28 +22,39 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class LabelledPairs:
-    """Pairs and their 0/1 labels. `from_quora` decides whether the papers' figures apply."""
+    """Pairs, their loose keys and 0/1 labels. `from_quora` says if the papers' figures apply."""
 
     pairs: Pairs
+    keys: Pairs
     labels: NDArray[np.int64]
-    name: str = "pairs"
-    from_quora: bool = False
+    name: str
+    from_quora: bool
 
-    def __len__(self) -> int:
-        return len(self.labels)
-
-    def __getitem__(self, rows: Any) -> Self:
-        return replace(self, pairs=self.pairs[rows], labels=self.labels[rows])
+    @classmethod
+    def of(
+        cls, pairs: Pairs, labels: NDArray[np.int64], name: str = "pairs", from_quora: bool = False
+    ) -> Self:
+        """Work out the keys, once for each distinct text."""
+        texts, positions = distinct_texts(pairs)
+        keys = np.array(list(map(loose_key, texts)), dtype=object)[positions]
+        return cls(pairs, keys, labels, name, from_quora)
 
     @classmethod
     def join(cls, parts: list[Self]) -> Self:
         """All the parts' pairs, in order."""
         return cls(
             np.concatenate([part.pairs for part in parts]),
+            np.concatenate([part.keys for part in parts]),
             np.concatenate([part.labels for part in parts]),
             " + ".join(part.name for part in parts),
             all(part.from_quora for part in parts),
         )
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, rows: Any) -> Self:
+        return replace(self, pairs=self.pairs[rows], keys=self.keys[rows], labels=self.labels[rows])
 
 
 def read_pairs(source: str, options: ReadOptions) -> tuple[pd.DataFrame, Pairs]:
@@ -71,7 +82,7 @@ def read_labelled_pairs(source: str, options: ReadOptions) -> LabelledPairs:
     if not labelled.all():
         logger.warning("%s: rows left out as unlabelled: %s.", source, f"{(~labelled).sum():,}")
     path = Path(source)
-    return LabelledPairs(pairs, labels, path.name, _is_quora(path, table))[labelled]
+    return LabelledPairs.of(pairs, labels, path.name, _is_quora(path, table))[labelled]
 
 
 def _is_quora(path: Path, table: pd.DataFrame) -> bool:

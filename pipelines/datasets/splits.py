@@ -6,10 +6,13 @@ import logging
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from sklearn.model_selection import train_test_split
 
 from features.errors import InputError
-from features.text import distinct_texts, loose_key
+from features.text import Pairs, distinct_texts
 from pipelines.datasets.pairs import LabelledPairs
 
 logger = logging.getLogger(__name__)
@@ -33,20 +36,22 @@ def make_split(
     *,
     test: LabelledPairs | None = None,
     valid: LabelledPairs | None = None,
+    disjoint: bool = False,
     limit: int | None = None,
     seed: int = 0,
 ) -> Split:
     """Hold out a test part unless one is given, then keep at most `limit` training pairs."""
     _check_trainable(data, "The data")
     if test is None:
-        data, test = hold_out(data, TEST_SHARE, seed)
-        test = replace(test, name=f"a random {TEST_SHARE:.0%} of {data.name}, seed {seed}")
+        data, test = (_hold_out_groups if disjoint else hold_out)(data, TEST_SHARE, seed)
+        kind = "disjoint" if disjoint else "random"
+        test = replace(test, name=f"a {kind} {TEST_SHARE:.0%} of {data.name}, seed {seed}")
     if valid is not None:
-        valid = _without(valid, test, "validation", "test")
-        data = _without(data, valid, "training", "validation")
-    train = _without(data, test, "training", "test")
-    if limit is not None and limit < len(train):
-        train = train[_stratified_rows(train, limit, seed)]
+        valid = _without(valid, test, "validation", "test", disjoint)
+        data = _without(data, valid, "training", "validation", disjoint)
+    train = _without(data, test, "training", "test", disjoint)
+    if limit is not None:
+        train = at_most(train, limit, seed)
     _check_trainable(train, "The training part", min_pairs=2 * MIN_PAIRS_A_CLASS, min_a_class=2)
     return Split(train, test, valid)
 
@@ -59,35 +64,66 @@ def hold_out(data: LabelledPairs, share: float, seed: int) -> tuple[LabelledPair
     return data[np.sort(rest)], data[np.sort(held)]
 
 
-def fingerprint(data: LabelledPairs) -> str:
-    """A short hash that is equal for equal pairs and labels in equal order."""
-    content = json.dumps([data.pairs.tolist(), data.labels.tolist()])
-    return hashlib.sha256(content.encode()).hexdigest()[:16]
-
-
-def _stratified_rows(data: LabelledPairs, count: int, seed: int) -> np.ndarray:
-    """Rows in the classes' proportions. Under one seed, a smaller count gives a subset."""
+def at_most(data: LabelledPairs, count: int, seed: int) -> LabelledPairs:
+    """Pairs in the classes' proportions. Under one seed, a smaller count gives a subset."""
     place = np.empty(len(data))
     generator = np.random.default_rng(seed)
     for label in (0, 1):
         members = data.labels == label
         place[members] = (generator.permutation(members.sum()) + 0.5) / max(members.sum(), 1)
-    return np.sort(np.argsort(place, kind="stable")[:count])
+    return data[np.sort(np.argsort(place, kind="stable")[:count])]
 
 
-def _pair_keys(data: LabelledPairs) -> list[frozenset[str]]:
-    texts, pairs = distinct_texts(data.pairs)
-    keys = [loose_key(text) for text in texts]
-    return [frozenset((keys[first], keys[second])) for first, second in pairs.tolist()]
+def shares_a_question(part: LabelledPairs, other: LabelledPairs) -> NDArray[np.bool_]:
+    """For each pair of `part`, whether `other` has one of its questions, loosely compared."""
+    known = set(other.keys.ravel().tolist()) - {""}
+    return np.array([not known.isdisjoint(pair) for pair in part.keys.tolist()], dtype=bool)
 
 
-def _without(part: LabelledPairs, held: LabelledPairs, name: str, held_name: str) -> LabelledPairs:
-    held_keys = set(_pair_keys(held))
-    repeated = np.array([key in held_keys for key in _pair_keys(part)], dtype=bool)
-    if repeated.any():
-        count = f"{repeated.sum():,}"
-        logger.warning("Left out of %s: %s pairs that are also %s pairs.", name, count, held_name)
-    return part[~repeated]
+def fingerprint(pairs: Pairs, labels: NDArray[np.int64]) -> str:
+    """A short hash that is equal for equal pairs and labels in equal order."""
+    content = json.dumps([pairs.tolist(), labels.tolist()])
+    return hashlib.sha256(content.encode()).hexdigest()[:16]
+
+
+def _hold_out_groups(
+    data: LabelledPairs, share: float, seed: int
+) -> tuple[LabelledPairs, LabelledPairs]:
+    """Hold out whole groups of pairs that are linked by their questions, so that no pair is lost.
+
+    Large groups are mostly duplicates, so groups are drawn evenly along their order by size and
+    class balance, which keeps both parts alike.
+    """
+    keys, ends = distinct_texts(data.keys)
+    ends = np.where(data.keys == "", ends[:, ::-1], ends)  # An empty text links nothing.
+    links = sparse.coo_matrix((np.ones(len(ends)), tuple(ends.T)), shape=(len(keys), len(keys)))
+    components = connected_components(links, directed=False)[1][ends[:, 0]]
+    _, group, sizes = np.unique(components, return_inverse=True, return_counts=True)
+    shuffle = np.random.default_rng(seed).permutation(len(sizes))
+    held = np.zeros(len(sizes), dtype=bool)
+    owed = 0.0
+    for at in np.lexsort((shuffle, np.bincount(group, data.labels), -sizes)).tolist():
+        owed += share * sizes[at]
+        if owed >= sizes[at] / 2:
+            held[at], owed = True, owed - sizes[at]
+    if held[group].sum() < share * len(data) / 2:
+        raise InputError("Nearly all the pairs are linked by shared questions: use --split random.")
+    return data[~held[group]], data[held[group]]
+
+
+def _without(
+    part: LabelledPairs, held: LabelledPairs, name: str, held_name: str, disjoint: bool
+) -> LabelledPairs:
+    if disjoint:
+        dropped, fault = shares_a_question(part, held), "share a question with"
+    else:
+        held_pairs = set(map(frozenset, held.keys.tolist()))
+        is_held = [frozenset(pair) in held_pairs for pair in part.keys.tolist()]
+        dropped, fault = np.array(is_held, dtype=bool), "are also"
+    if dropped.any():
+        count = f"{dropped.sum():,}"
+        logger.warning("Left out of %s: %s pairs that %s %s pairs.", name, count, fault, held_name)
+    return part[~dropped]
 
 
 def _check_trainable(

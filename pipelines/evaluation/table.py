@@ -1,17 +1,17 @@
-"""The comparison table: runs beside the published figures, one table for each test set."""
+"""The comparison: runs of one test set beside the published figures, and how sure each one is."""
 
-import textwrap
+from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from string import ascii_lowercase
 from typing import Any
 
 from pipelines.artifacts import Run
 from pipelines.evaluation import published
-
-WIDTH = 100
+from pipelines.evaluation.layout import Table
+from pipelines.evaluation.uncertainty import accuracy_interval, paired_p_value
 
 Row = dict[str, Any]
+Column = tuple[str, str, Callable[[Any], str]]
 
 
 def _decimals(places: int) -> Callable[[float], str]:
@@ -25,7 +25,7 @@ def _duration(seconds: float) -> str:
 
 
 # Each published figure follows our figure of the same kind.
-_COLUMNS: list[tuple[str, str, Callable[[Any], str]]] = [
+_RESULTS: list[Column] = [
     ("accuracy", "Acc.", _decimals(4)),
     ("published_accuracy", "Paper", _decimals(4)),
     ("f1_macro", "Macro F1", _decimals(4)),
@@ -39,24 +39,77 @@ _COLUMNS: list[tuple[str, str, Callable[[Any], str]]] = [
     ("n_train", "Train pairs", "{:,}".format),
     ("published_n_train", "Paper", lambda count: f"{count / 1000:.0f}k"),
 ]
+_CERTAINTY: list[Column] = [
+    ("accuracy", "Acc.", _decimals(4)),
+    ("accuracy_low", "95% from", _decimals(4)),
+    ("accuracy_high", "95% to", _decimals(4)),
+    ("p_vs_best", "p, against best", lambda p: "<.001" if p < 0.001 else _decimals(3)(p)),
+    ("seen_share", "Share seen", "{:.1%}".format),
+    ("accuracy_seen", "Acc. seen", _decimals(4)),
+    ("accuracy_unseen", "Acc. unseen", _decimals(4)),
+]
 
 
-@dataclass(frozen=True)
-class Table:
-    """The text of one table, whatever it is drawn with."""
-
-    title: str
-    header: list[str]
-    body: list[list[str]]
-    legend: list[str]
+def by_test_set(runs: Sequence[Run]) -> list[list[Run]]:
+    """Runs that can be compared, best first. Figures from different test pairs can't be."""
+    groups: dict[str, list[Run]] = {}
+    for run in runs:
+        groups.setdefault(run.data.test_fingerprint, []).append(run)
+    return [sorted(group, key=lambda run: -run.metrics["accuracy"]) for group in groups.values()]
 
 
-def as_row(run: Run) -> Row:
-    """A run's figures, flat, for JSON and CSV."""
-    paper = _published(run)
+def rows_of(runs: Sequence[Run]) -> list[Row]:
+    """One of `by_test_set`'s groups, flat, for JSON and CSV."""
+    return [_row(run, best=runs[0]) for run in runs]
+
+
+def labels_of(runs: Sequence[Run]) -> list[str]:
+    """Each run's model and the letter of its setup, and a number where that is not enough."""
+    marks, met, labels = _marks(runs), Counter[str](), []
+    for run in runs:
+        label = f"{run.model} {marks[run.setup]}"
+        met[label] += 1
+        labels.append(label if met[label] == 1 else f"{label}{met[label]}")
+    return labels
+
+
+def results(runs: Sequence[Run]) -> Table:
+    """Our figures, the papers', and the majority class's."""
+    header, body = _cells(
+        [*labels_of(runs), "majority class"],
+        [*rows_of(runs), runs[0].data.majority_class],
+        _RESULTS,
+    )
+    papers = sorted({paper.paper for paper in map(_published, runs) if paper})
+    legend = [f"{mark}: {setup}" for setup, mark in _marks(runs).items()]
+    legend += [published.LEGENDS[paper] for paper in papers]
+    title = f"{runs[0].metrics['n_test']:,} test pairs: {runs[0].data.test_name}"
+    return Table(title, header, body, legend)
+
+
+def certainty(runs: Sequence[Run]) -> Table:
+    """Whether a row really differs from the best, and what it owes to questions met in training."""
+    legend = ["Seen: test pairs with a question that is also in the training pairs."]
+    if len(runs) > 1:
+        legend.append("p: McNemar's exact test, not corrected for the number of rows.")
+    return Table(
+        "How sure the figures are", *_cells(labels_of(runs), rows_of(runs), _CERTAINTY), legend
+    )
+
+
+def _row(run: Run, best: Run) -> Row:
+    paper, correct = _published(run), run.correct
+    low, high = accuracy_interval(correct)
+    seen = run.predictions["seen"].to_numpy()
     return {
         "model": run.model,
         **run.metrics,
+        "accuracy_low": low,
+        "accuracy_high": high,
+        "p_vs_best": None if run is best else paired_p_value(correct, best.correct),
+        "seen_share": float(seen.mean()),
+        "accuracy_seen": float(correct[seen].mean()) if seen.any() else None,
+        "accuracy_unseen": None if seen.all() else float(correct[~seen].mean()),
         "n_train": run.n_train,
         "fit_seconds": run.fit_seconds,
         **{
@@ -69,56 +122,24 @@ def as_row(run: Run) -> Row:
     }
 
 
-def by_test_set(runs: Sequence[Run]) -> list[list[Run]]:
-    """Runs that can be compared, best first. Figures from different test pairs can't be."""
-    groups: dict[str, list[Run]] = {}
-    for run in runs:
-        groups.setdefault(run.data.test_fingerprint, []).append(run)
-    return [sorted(group, key=lambda run: -run.metrics["accuracy"]) for group in groups.values()]
+def _cells(
+    labels: list[str], rows: list[Row], columns: list[Column]
+) -> tuple[list[str], list[list[str]]]:
+    columns = [column for column in columns if any(row.get(column[0]) is not None for row in rows)]
+    body = [
+        [label] + ["" if row.get(key) is None else show(row[key]) for key, _, show in columns]
+        for label, row in zip(labels, rows, strict=True)
+    ]
+    return ["Model"] + [heading for _, heading, _ in columns], body
 
 
-def tabulate(runs: Sequence[Run]) -> Table:
-    """The table of runs that share a test set."""
-    setups = list(dict.fromkeys(run.setup for run in runs))
-    marks = {
-        setup: ascii_lowercase[at] if at < len(ascii_lowercase) else str(at + 1)
+def _marks(runs: Sequence[Run]) -> dict[str, str]:
+    setups = dict.fromkeys(run.setup for run in runs)
+    letters = len(ascii_lowercase)
+    return {
+        setup: ascii_lowercase[at % letters] * (1 + at // letters)
         for at, setup in enumerate(setups)
     }
-    rows = [as_row(run) | {"model": f"{run.model} {marks[run.setup]}"} for run in runs]
-    rows.append({"model": "majority class", **runs[0].data.majority_class})
-    columns = [column for column in _COLUMNS if any(row.get(column[0]) is not None for row in rows)]
-    body = [
-        [row["model"]]
-        + ["" if row.get(key) is None else show(row[key]) for key, _, show in columns]
-        for row in rows
-    ]
-    papers = sorted({paper.paper for paper in map(_published, runs) if paper})
-    legend = [f"{mark}: {setup}" for setup, mark in marks.items()]
-    legend += [published.LEGENDS[paper] for paper in papers]
-    title = f"{runs[0].metrics['n_test']:,} test pairs: {runs[0].data.test_name}"
-    return Table(title, ["Model"] + [heading for _, heading, _ in columns], body, legend)
-
-
-def as_text(table: Table) -> str:
-    """For a terminal of `WIDTH` columns. A heading of two words takes two lines."""
-    upper, lower = zip(*(heading.rpartition(" ")[::2] for heading in table.header), strict=True)
-    widths = [max(map(len, column)) for column in zip(upper, lower, *table.body, strict=True)]
-    gap = "  " if sum(widths) + 2 * (len(widths) - 1) <= WIDTH else " "
-    rule = ["-" * width for width in widths]
-    grid = [
-        gap.join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
-        for name, *cells in (upper, lower, rule, *table.body)
-    ]
-    prose = (table.title, *table.legend)
-    title, *legend = (textwrap.fill(line, WIDTH, break_on_hyphens=False) for line in prose)
-    return "\n".join([title, "", *grid, "", *legend])
-
-
-def as_markdown(table: Table) -> str:
-    """For a page of docs."""
-    rule = [":--"] + ["--:"] * (len(table.header) - 1)
-    grid = ["| " + " | ".join(cells) + " |" for cells in (table.header, rule, *table.body)]
-    return "\n".join([table.title, "", *grid, "", *(f"- {line}" for line in table.legend)])
 
 
 def _published(run: Run) -> published.Published | None:

@@ -65,7 +65,7 @@ def test_other_library_versions_get_one_notice(askonce, run_copy):
 def test_damaged_and_half_written_runs_are_not_listed(run_copy, caplog):
     shutil.copytree(run_copy, run_copy.with_name(".partial-1"))
     (shutil.copytree(run_copy, run_copy.with_name("2")) / "run.json").write_text("{")
-    assert [run.folder for run in read_runs(run_copy.parents[1])] == [run_copy]
+    assert [run.folder for run in read_runs(run_copy.parents[1])[0]] == [run_copy]
     assert str(run_copy.with_name("2")) in caplog.text
 
 

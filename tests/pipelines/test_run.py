@@ -13,7 +13,7 @@ import pytest
 from features import TfidfAgreement
 from models import model_names
 from pipelines.artifacts import read_run
-from pipelines.evaluation import table
+from pipelines.evaluation import layout, table
 
 TREE = ("run", "--model", "decision_tree_word_tfidf")
 
@@ -26,6 +26,7 @@ def test_the_main_job_trains_prints_and_saves(tmp_path):
     assert "majority class" in done.stdout
     assert "Paper" not in done.stdout
     assert "can't be compared with the papers'" in done.stderr
+    assert "askonce report" in done.stderr.splitlines()[-1]
     (folder,) = (tmp_path / "xgb_char_tfidf").iterdir()
     saved = pd.read_parquet(folder / "predictions.parquet")
     scores = joblib.load(folder / "model.joblib").predict_proba(saved[["question1", "question2"]])
@@ -77,7 +78,7 @@ def test_the_table_names_recipe_vectors_and_changed_settings(askonce):
 def test_the_widest_table_fits_100_columns(saved_run):
     run = read_run(saved_run)
     run = replace(run, n_train=384_348, fit_seconds=599, data=replace(run.data, from_quora=True))
-    shown = table.as_text(table.tabulate([replace(run, model=name) for name in model_names()]))
+    shown = layout.as_text(table.results([replace(run, model=name) for name in model_names()]))
     assert max(map(len, shown.splitlines())) <= 100
     cells = next(line for line in shown.splitlines() if line.startswith("xgb_char_tfidf")).split()
     assert (cells[3], cells[5], cells[-1]) == (".8244", ".8044", "323k")
@@ -89,7 +90,7 @@ def test_compare_shows_saved_runs_and_keeps_test_sets_apart(askonce):
     as_csv = csv.DictReader(io.StringIO(askonce("compare", "--format", "csv").stdout))
     assert [float(row["accuracy"]) for row in as_csv] == [row["accuracy"] for row in rows]
     assert askonce("compare").stdout.count("majority class") == 2
-    assert askonce("compare", "--format", "md").stdout.count("| decision_tree_word_tfidf a |") == 2
+    assert askonce("compare", "--format", "md").stdout.count("| decision_tree_word_tfidf a |") == 4
 
 
 def test_models_lists_a_name_a_line(askonce):

@@ -4,11 +4,15 @@ import pytest
 from features import InputError
 from features.text import as_pairs
 from pipelines.datasets.pairs import LabelledPairs
-from pipelines.datasets.splits import fingerprint, make_split
+from pipelines.datasets.splits import make_split, shares_a_question
+
+
+def fingerprint(data):
+    return data.pairs.tolist(), data.labels.tolist()
 
 
 def labelled(pairs, labels):
-    return LabelledPairs(as_pairs(pairs), np.array(labels))
+    return LabelledPairs.of(as_pairs(pairs), np.array(labels))
 
 
 def test_the_sample_is_400_distinct_pairs_of_both_classes(sample):
@@ -46,3 +50,31 @@ def test_data_that_cannot_train_is_refused(sample):
         make_split(sample[:9])
     with pytest.raises(InputError, match="too few pairs"):
         make_split(sample, limit=1)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_disjoint_split_shares_no_question_and_loses_no_pair(sample, seed):
+    shouted = labelled([(a.upper() + "!", f"other {a}") for a, _ in sample.pairs], sample.labels)
+    data = LabelledPairs.join([sample, shouted, labelled([("", "Why?"), ("", "How?")], [0, 0])])
+    random = make_split(data, seed=seed)
+    assert shares_a_question(random.test, random.train).mean() > 0.5
+    split = make_split(data, disjoint=True, seed=seed)
+    sides = [
+        {text.lower().strip("!") for text in part.pairs.flat} for part in (split.train, split.test)
+    ]
+    assert sides[0] & sides[1] <= {""}
+    assert len(split.train) + len(split.test) == len(data)
+    assert len(split.test) / len(data) == pytest.approx(0.2, abs=0.01)
+    assert split.test.labels.mean() == pytest.approx(0.5, abs=0.05)
+
+
+def test_disjoint_with_a_test_file_drops_training_pairs_that_share_a_question(sample, caplog):
+    test = labelled([("how do i reset my password", "Something else?")], [0])
+    assert len(make_split(sample, test=test, disjoint=True).train) == 398
+    assert "2 pairs that share a question with test pairs" in caplog.text
+
+
+def test_one_linked_group_cannot_be_split():
+    star = labelled([("Hub?", f"Spoke {at}?") for at in range(20)], [0, 1] * 10)
+    with pytest.raises(InputError, match="--split random"):
+        make_split(star, disjoint=True)

@@ -1,0 +1,109 @@
+"""The commands `compare`, `importance` and `report`, which work on saved runs."""
+
+import logging
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from pipelines.cli.common import Model, Out, Seed, fail, show, show_json
+
+logger = logging.getLogger(__name__)
+
+Runs = Annotated[Path, Argument(metavar="[DIR]", help="Saved runs.")]
+
+
+def compare(
+    folder: Runs = Path("artifacts"),
+    form: Annotated[Literal["text", "md", "csv", "json"], Option("--format")] = "text",
+) -> None:
+    """Print the table from saved runs, one for each test set."""
+    from pipelines.artifacts import read_runs
+
+    show_runs(read_runs(folder)[0], form)
+
+
+def importance(
+    model: Model,
+    output: Out = None,
+    plot: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE", help="A .png, .svg or .pdf file. The default is in the run's folder."
+        ),
+    ] = None,
+    sample: Annotated[int, Option(min=2, metavar="N", help="Shuffle at most N test pairs.")] = 3000,
+    seed: Seed = 0,
+) -> None:
+    """Rank a model's features, as a table and a plot."""
+    from features.errors import InputError, check_choice
+    from pipelines.artifacts import IMPORTANCE_FILE, load_model
+    from pipelines.datasets.writing import Output
+    from pipelines.evaluation import plots
+    from pipelines.evaluation.importance import against_the_paper, rank_features
+    from pipelines.files import appearing_whole, check_writable
+
+    classifier, run = load_model(model)
+    if run is None:
+        fail(f"{model} is not in its run's folder, which has the test pairs that this needs.")
+    plot = plot or run.folder / "importance.png"
+    check_choice("plot extension", plot.suffix.lower(), (".png", ".svg", ".pdf"))
+    check_writable(plot.parent)
+    Output(output).check()
+    pairs, labels = run.test_pairs()
+    table = rank_features(classifier, pairs, labels, sample=sample, seed=seed)
+    with appearing_whole(plot) as partial:
+        panels = plots.importance_panels(table)
+        partial.write_bytes(plots.render(*panels, kind=plot.suffix[1:].lower(), height=5))
+    Output(output).write(table)
+    if difference := against_the_paper(table["feature"].tolist()):
+        logger.info(difference)
+    logger.info("The plot is %s", plot)
+    try:
+        Output(run.folder / IMPORTANCE_FILE).write(table)
+    except InputError as error:
+        logger.warning("%s The report will lack these importances.", error)
+
+
+def report(
+    folder: Runs = Path("artifacts"),
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="The page. The default is DIR/report.html.")
+    ] = None,
+    test_set: Annotated[
+        str | None,
+        Option(metavar="ID", help="Which runs to show. The default is the test set with the most."),
+    ] = None,
+) -> None:
+    """Write one HTML page about saved runs."""
+    from features.errors import check_choice
+    from pipelines.evaluation.report import make_report
+    from pipelines.files import appearing_whole, check_writable
+
+    if output:
+        check_choice("report extension", output.suffix.lower(), (".html", ".htm"))
+        check_writable(output.parent)
+    page, output = make_report(folder, test_set), output or folder / "report.html"
+    with appearing_whole(output) as partial:
+        partial.write_text(page, encoding="utf-8")
+    show(str(output))
+
+
+def show_runs(runs: list[Any], form: str) -> None:
+    """Print runs as `compare` does."""
+    import pandas as pd
+
+    from pipelines.datasets.writing import Output
+    from pipelines.evaluation import layout, table
+
+    groups = table.by_test_set(runs)
+    if form in ("text", "md"):
+        draw = layout.as_markdown if form == "md" else layout.as_text
+        tables = (make(group) for group in groups for make in (table.results, table.certainty))
+        show("\n\n".join(map(draw, tables)))
+        return
+    rows = [row for group in groups for row in table.rows_of(group)]
+    if form == "json":
+        show_json(rows)
+    else:
+        Output().write(pd.DataFrame(rows, dtype=object))

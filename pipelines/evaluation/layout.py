@@ -1,0 +1,38 @@
+"""A table's text, drawn for a terminal or as Markdown."""
+
+import textwrap
+from dataclasses import dataclass
+
+WIDTH = 100
+
+
+@dataclass(frozen=True)
+class Table:
+    """The text of one table, whatever it is drawn with."""
+
+    title: str
+    header: list[str]
+    body: list[list[str]]
+    legend: list[str]
+
+
+def as_text(table: Table) -> str:
+    """For a terminal of `WIDTH` columns. A heading of two words takes two lines."""
+    upper, lower = zip(*(heading.rpartition(" ")[::2] for heading in table.header), strict=True)
+    widths = [max(map(len, column)) for column in zip(upper, lower, *table.body, strict=True)]
+    gap = "  " if sum(widths) + 2 * (len(widths) - 1) <= WIDTH else " "
+    rule = ["-" * width for width in widths]
+    grid = [
+        gap.join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
+        for name, *cells in (upper, lower, rule, *table.body)
+    ]
+    prose = (table.title, *table.legend)
+    title, *legend = (textwrap.fill(line, WIDTH, break_on_hyphens=False) for line in prose)
+    return "\n".join([title, "", *grid, "", *legend])
+
+
+def as_markdown(table: Table) -> str:
+    """For a page of docs."""
+    rule = [":--"] + ["--:"] * (len(table.header) - 1)
+    grid = ["| " + " | ".join(cells) + " |" for cells in (table.header, rule, *table.body)]
+    return "\n".join([table.title, "", *grid, "", *(f"- {line}" for line in table.legend)])

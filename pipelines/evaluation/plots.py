@@ -1,0 +1,127 @@
+"""Figures of runs. None goes through pyplot, so none needs a display."""
+
+import io
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from sklearn.calibration import calibration_curve
+from sklearn.metrics import precision_recall_curve
+
+from pipelines.artifacts import Run
+from pipelines.console import printable
+
+Named = dict[str, Run]
+"""Runs under the names that the table gives them."""
+
+_STYLE: Any = {
+    "text.parse_math": False,
+    "svg.fonttype": "none",
+    "font.size": 10,
+    "legend.fontsize": 8.5,
+    "legend.frameon": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.alpha": 0.25,
+}
+_BARS = 20
+_CURVE_POINTS = 200
+
+
+def render(*panels: Callable[[Axes], None], kind: str = "svg", height: float = 3.9) -> bytes:
+    """An image of some panels side by side. Text is never read as mathematics."""
+    with mpl.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure = Figure(figsize=(5.2 * len(panels), height), layout="constrained")
+        for axes, draw in zip(
+            figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True
+        ):
+            draw(axes)
+        image = io.BytesIO()
+        figure.savefig(image, format=kind, dpi=150)
+    return image.getvalue()
+
+
+def importance_panels(table: pd.DataFrame) -> list[Callable[[Axes], None]]:
+    """A panel for each kind of importance that the table has."""
+    kinds = {
+        "permutation_mean": "Accuracy lost when shuffled",
+        "own_importance": "Share of the trees' gain",
+    }
+
+    def panel(column: str) -> Callable[[Axes], None]:
+        def draw(axes: Axes) -> None:
+            top = table.dropna(subset=column).nlargest(_BARS, column)[::-1]
+            spread = top["permutation_std"] if column == "permutation_mean" else None
+            labels = [printable(name)[:36] for name in top["feature"]]
+            axes.barh(range(len(top)), top[column], xerr=spread, tick_label=labels)
+            axes.set_xlabel(kinds[column])
+            axes.tick_params(axis="y", labelsize=8.5)
+
+        return draw
+
+    return [panel(column) for column in kinds if column in table and table[column].notna().any()]
+
+
+def accuracy_against_time(runs: Named, axes: Axes) -> None:
+    """Every run, with a name on those that no quicker one beats."""
+    best = -1.0
+    for name, run in sorted(runs.items(), key=lambda item: item[1].fit_seconds):
+        point = (max(run.fit_seconds, 0.01), run.metrics["accuracy"])
+        leads = point[1] > best
+        axes.plot(*point, "o", color="C3" if leads else "C0", alpha=1 if leads else 0.5)
+        if leads:
+            best = point[1]
+            axes.annotate(name, point, (5, 2), textcoords="offset points", fontsize=8)
+    axes.margins(x=0.25, y=0.08)
+    axes.set(xscale="log", xlabel="Training time, seconds", ylabel="Accuracy")
+
+
+def precision_against_recall(runs: Named, axes: Axes) -> None:
+    for name, run in runs.items():
+        precision, recall, _ = precision_recall_curve(*_labels_and_scores(run))
+        shown = np.unique(np.linspace(0, len(recall) - 1, _CURVE_POINTS).astype(int))
+        axes.plot(recall[shown], precision[shown], label=name)
+    axes.set(xlabel="Recall", ylabel="Precision")
+    axes.legend(loc="lower left")
+
+
+def calibration(runs: Named, axes: Axes) -> None:
+    axes.plot([0, 1], [0, 1], ":", color="grey")
+    for name, run in runs.items():
+        share, score = calibration_curve(*_labels_and_scores(run), n_bins=10, pos_label=1)
+        axes.plot(score, share, ".-", label=name)
+    axes.set(xlabel="Predicted probability", ylabel="Share that are duplicates")
+    axes.legend(loc="upper left")
+
+
+def learning_curve(run: Run, axes: Axes) -> None:
+    history = pd.DataFrame(run.details["history"])
+    for column in history.columns.intersection(["training_loss", "validation_loss"]):
+        axes.plot(history["epoch"], history[column], ".-", label=column.removesuffix("_loss"))
+    axes.set(xlabel="Epoch", ylabel="Log loss")
+    axes.legend()
+
+
+def question_lengths(by_label: Sequence[list[int]], axes: Axes) -> None:
+    for name, counts in zip(["non-duplicates", "duplicates"], by_label, strict=True):
+        axes.plot(np.array(counts) / max(sum(counts), 1), drawstyle="steps-mid", label=name)
+    axes.set(xlabel=f"Words (last: {len(by_label[0]) - 1} or more)", ylabel="Share of questions")
+    axes.legend()
+
+
+def repeated_questions(counts: list[int], axes: Axes) -> None:
+    axes.bar(range(1, len(counts)), counts[1:], log=True)
+    axes.locator_params(axis="x", integer=True)
+    axes.set(xlabel=f"Occurrences (last: {len(counts) - 1} or more)", ylabel="Distinct questions")
+
+
+def _labels_and_scores(run: Run) -> tuple[pd.Series, pd.Series]:
+    return run.predictions["label"], run.predictions["probability"]
