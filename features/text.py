@@ -20,13 +20,28 @@ MAX_CHARACTERS = 3000
 
 # `regex` rather than `re`, whose \w cuts Hindi or Thai words apart at each vowel sign.
 _TOKEN = regex.compile(r"\w+|(?<=\w)'\w+|[^\w\s]")
+_PLAIN_MARKS = str.maketrans(
+    {
+        **dict.fromkeys("‘’‚", "'"),
+        **dict.fromkeys("“”„", '"'),
+        **dict.fromkeys("‐‑–—", "-"),
+        **dict.fromkeys("\N{SOFT HYPHEN}\N{ZERO WIDTH SPACE}\N{BYTE ORDER MARK}", ""),
+        "…": "...",
+    }
+)
 _TREEBANK_BRACKET = regex.compile(r"-[LR][RSC]B-")
 _NOT_LETTER_OR_DIGIT = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
 
 
 def normalise(text: str) -> str:
-    """Compose the text (NFC), trim it, and make each run of white space one space."""
-    return " ".join(unicodedata.normalize("NFC", text).split())
+    """Undo what keyboards and editors vary: Unicode form, typographic marks and white space.
+
+    >>> normalise(" What’s  “NFC”… ")
+    'What\\'s "NFC"...'
+    """
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text.translate(_PLAIN_MARKS))
+    return " ".join(text.split())
 
 
 def leading_part(text: str) -> str:

@@ -52,9 +52,11 @@ def test_order_changes_nothing(model, sample):
     np.testing.assert_array_equal(scores, score(model, pairs[:, ::-1]))
 
 
-def test_unicode_form_and_spacing_change_nothing(model):
-    a, b = "Is the café open today?", "When does the café open?"
-    messy = "  " + unicodedata.normalize("NFD", a).replace(" ", " \t ") + "\n"
+def test_unicode_form_typography_and_spacing_change_nothing(model):
+    a, b = "Isn't the café open today?", "When does the café open?"
+    messy = (
+        "  " + unicodedata.normalize("NFD", a).replace(" ", " \t ").replace("'", "’") + "\u200b\n"
+    )
     assert score(model, [(messy, b)]) == score(model, [(a, b)])
 
 
