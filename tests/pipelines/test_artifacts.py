@@ -1,5 +1,8 @@
 import json
+import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import joblib
@@ -82,3 +85,18 @@ def test_a_failed_save_leaves_only_the_earlier_run(askonce, monkeypatch, fault, 
     monkeypatch.setattr(joblib, "dump", half_dump)
     askonce(*TREE, code=code)
     assert list(Path(earlier["artifact"]).parent.iterdir()) == [Path(earlier["artifact"])]
+
+
+def start_run(before=""):
+    code = f"{before}\nfrom pipelines.cli import main; main()"
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
+    return subprocess.Popen([sys.executable, "-c", code, *TREE], env=environment)
+
+
+def test_a_kill_just_before_the_rename_and_two_runs_at_once(askonce):
+    killed = start_run("import os; os.fsync = lambda _: os._exit(9)")
+    assert [process.wait() for process in (killed, start_run(), start_run())] == [9, 0, 0]
+    assert len(list(Path("artifacts").glob("*/.partial-*/run.json"))) == 1
+    runs, faults = read_runs(Path("artifacts"))
+    assert (len(runs), faults) == (2, [])
+    assert len({askonce("predict", run.folder, *PAIR).stdout for run in runs}) == 1
