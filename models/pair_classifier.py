@@ -12,7 +12,15 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from features.errors import InputError
 from features.progress import chunks
-from features.text import Pairs, as_pairs, leading_part, map_texts, normalise
+from features.text import (
+    MAX_CHARACTERS,
+    MAX_WORDS,
+    Pairs,
+    as_pairs,
+    leading_part,
+    map_texts,
+    normalise,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -103,6 +111,11 @@ def arrange(X: Any) -> tuple[Pairs, NDArray[np.float64]]:
     scores = np.where(texts[:, 0] == texts[:, 1], 1.0, np.nan)
     scores[(texts == "").any(axis=1)] = 0.0
     pairs = map_texts(leading_part, texts)
+    if cut := np.count_nonzero(pairs != texts):
+        logger.warning(
+            "Long questions that are read only to their first %d words or %s characters: %s.",
+            *(MAX_WORDS, f"{MAX_CHARACTERS:,}", f"{cut:,}"),
+        )
     swap = [(len(first), first) > (len(second), second) for first, second in pairs.tolist()]
     return np.where(np.array(swap, dtype=bool)[:, np.newaxis], pairs[:, ::-1], pairs), scores
 

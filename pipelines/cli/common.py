@@ -81,6 +81,8 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
                 raise
             except (InputError, OSError) as error:
                 fail(str(error))
+            except MemoryError:
+                fail("Out of memory. Split the input, or train on fewer pairs with --limit.")
 
     flags = [
         inspect.Parameter(

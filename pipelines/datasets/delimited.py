@@ -5,7 +5,8 @@ import csv
 import io
 import logging
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -15,6 +16,7 @@ from pipelines.options import ReadOptions
 logger = logging.getLogger(__name__)
 
 MAX_CELL_CHARACTERS = 1_000_000
+MAX_LINE_CHARACTERS = 20_000_000
 QUOTING_ADVICE = "If quotes are ordinary characters in this file, add --quoting none."
 
 Rows = dict[int, list[str]]
@@ -32,13 +34,14 @@ def read_delimited(content: bytes, source: str, options: ReadOptions) -> Rows:
     head = io.StringIO(as_text(content, options).read(MAX_CELL_CHARACTERS), newline="")
     sample = list(islice(head, _SAMPLE_LINES))
     separator = max(_SEPARATORS, key=lambda candidate: _evenness(sample, candidate, quoting))
-    reader = _reader(as_text(content, options), separator, quoting, strict=True)
+    reader = _reader(_bounded_lines(as_text(content, options)), separator, quoting, strict=True)
 
     rows: Rows = {}
     line, spanning = 1, []
     try:
         for row in reader:
-            rows[line] = row
+            if row:
+                rows[line] = row
             if reader.line_num > line:
                 spanning.append(line)
             line = reader.line_num + 1
@@ -69,6 +72,17 @@ def as_text(content: bytes, options: ReadOptions) -> io.TextIOWrapper:
 def cell_too_long(line: int) -> str:
     """The message for a cell past the limit, in any format."""
     return f"a cell on line {line} is over the limit of {MAX_CELL_CHARACTERS:,} characters."
+
+
+def _bounded_lines(text: io.TextIOWrapper) -> Iterator[str]:
+    """csv checks a cell's length only once it has the whole line, which may be the whole file."""
+    for number, line in enumerate(iter(partial(text.readline, MAX_LINE_CHARACTERS), ""), start=1):
+        if len(line) == MAX_LINE_CHARACTERS:
+            raise InputError(
+                f"line {number} is over the limit of {MAX_LINE_CHARACTERS:,} characters a line, "
+                f"and {MAX_CELL_CHARACTERS:,} a cell."
+            )
+        yield line
 
 
 def _reader(lines: Iterable[str], separator: str, quoting: Any, strict: bool = False) -> Any:

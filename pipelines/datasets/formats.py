@@ -19,7 +19,7 @@ PARQUET_MAGIC = b"PAR1"
 
 
 def read_workbook(content: bytes, options: ReadOptions) -> Rows:
-    """The rows of `--sheet`, or of the only sheet that has any."""
+    """The rows of `--sheet`, or of the only sheet that is a table and not a column of notes."""
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         names = workbook.sheet_names
@@ -29,6 +29,7 @@ def read_workbook(content: bytes, options: ReadOptions) -> Rows:
         filled = [sheet for sheet in map(workbook.get_sheet_by_name, names) if sheet.height]
     except CalamineError as error:
         raise InputError(f"it can't be read as a workbook ({error}).") from error
+    filled = [sheet for sheet in filled if sheet.width > 1] or filled
     if len(filled) > 1:
         listing = ", ".join(sheet.name for sheet in filled)
         raise InputError(f"it has several sheets ({listing}). Name one with --sheet.")

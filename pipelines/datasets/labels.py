@@ -1,7 +1,5 @@
 """Labels as people write them, to 1 for a duplicate and 0 for a non-duplicate."""
 
-import re
-
 import pandas as pd
 
 from features.errors import InputError
@@ -50,4 +48,7 @@ def parse_labels(cells: pd.Series, positive: str | None) -> pd.Series:
 
 def _spelling(cell: str) -> str:
     spelling = " ".join(cell.casefold().replace("−", "-").replace("_", " ").split())
-    return re.sub(r"(?<=\d)[.,]0+$", "", re.sub(r"(?<=\w)-", " ", spelling))
+    try:
+        return f"{float(spelling.replace(',', '.')):.15g}"
+    except ValueError:
+        return spelling.replace("-", " ").strip() or spelling

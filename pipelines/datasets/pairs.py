@@ -67,7 +67,10 @@ def read_pairs(source: str, options: ReadOptions) -> tuple[pd.DataFrame, Pairs]:
         first, second = (position + 1 for position in positions)
         logger.info("%s: no header; the questions are columns %d and %d", source, first, second)
     texts = [column_text(table, position).to_numpy(dtype=object) for position in positions]
-    return table, np.column_stack(texts)
+    pairs = np.column_stack(texts)
+    if empty := np.count_nonzero((pairs == "").any(axis=1)):
+        logger.warning("%s: pairs with an empty question, which score 0: %s.", source, f"{empty:,}")
+    return table, pairs
 
 
 def read_labelled_pairs(source: str, options: ReadOptions) -> LabelledPairs:

@@ -2,11 +2,14 @@
 
 import gzip
 import io
+import re
 import sys
 import zipfile
 import zlib
 from pathlib import Path, PurePosixPath
 from typing import IO
+
+from xlsxwriter.utility import xl_cell_to_rowcol
 
 from features.errors import InputError
 
@@ -15,6 +18,8 @@ ZIP_MAGIC = b"PK\x03\x04"
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _WORKBOOK_MEMBER = "xl/workbook.xml"
+_USED_RANGE = re.compile(rb'<dimension ref="\w+:([A-Z]+\d+)"')
+_BYTES_A_CELL = 8
 
 
 def unpack(source: str, max_megabytes: int) -> tuple[bytes, str]:
@@ -56,6 +61,7 @@ def _from_zip(content: bytes, max_megabytes: int) -> tuple[bytes, str]:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         if _WORKBOOK_MEMBER in archive.namelist():
             check_size(sum(member.file_size for member in archive.infolist()), max_megabytes)
+            check_size(_BYTES_A_CELL * _cells_in_used_ranges(archive), max_megabytes)
             return content, "workbook.xlsx"
         # macOS adds hidden files to the archives that it makes.
         members = [
@@ -70,3 +76,14 @@ def _from_zip(content: bytes, max_megabytes: int) -> tuple[bytes, str]:
             )
         with archive.open(members[0]) as member:
             return _read_within(member, max_megabytes), members[0].lower()
+
+
+def _cells_in_used_ranges(workbook: zipfile.ZipFile) -> int:
+    """One stray far-off cell costs the file nothing, but the reader all the cells up to it."""
+    cells = 0
+    for name in workbook.namelist():
+        with workbook.open(name) as member:
+            if corner := _USED_RANGE.search(member.read(4096)):
+                row, column = xl_cell_to_rowcol(corner[1].decode())
+                cells += (row + 1) * (column + 1)
+    return cells

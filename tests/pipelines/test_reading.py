@@ -91,6 +91,9 @@ def test_real_files_are_read_whole(real_data, name, pairs, duplicates):
     ("yes", "no", "positive"),
     [
         ("1.0", "0.0", None),
+        ("1E+00", "0,0", None),
+        ("１", "０", None),
+        ("duplicate", "Non-duplicate", None),
         ("TRUE", "false", None),
         (" Yes", "no", None),
         ("Duplicate", "not duplicate", None),
@@ -107,6 +110,7 @@ def test_label_spellings(write_rows, yes, no, positive):
 def test_unlabelled_rows_and_spanning_records_are_counted(write_rows, caplog):
     path = write_rows([HEADER, *ROWS, ["a", "b", -1], ["c", "d", ""]])
     assert read(path) == ROWS
+    assert "empty question, which score 0: 1" in caplog.text
     assert "unlabelled: 2" in caplog.text
     assert "span lines: 1, the first on line 4" in caplog.text
     assert len(read_pairs(path, ReadOptions())[1]) == 6
@@ -199,3 +203,24 @@ def test_json_numbers_keep_their_spelling(tmp_path):
     path.write_text('{"id": 1234567890123456789, "x": 1.50, "tags": ["a"], "q1": "a", "q2": null}')
     table, _ = read_pairs(str(path), ReadOptions())
     assert table.iloc[0].tolist() == ["1234567890123456789", "1.50", json.dumps(["a"]), "a", ""]
+
+
+def test_a_sheet_of_notes_needs_no_flag(tmp_path):
+    with pd.ExcelWriter(tmp_path / "a.xlsx", engine="xlsxwriter") as book:
+        pd.Series(["Exported in March"]).to_excel(book, sheet_name="Read me", index=False)
+        FRAME.to_excel(book, sheet_name="Pairs", index=False)
+    assert read(tmp_path / "a.xlsx") == ROWS
+
+
+def test_an_endless_line_is_refused(tmp_path):
+    (tmp_path / "a.csv").write_text("q1,q2,label\n" + "x" * 20_000_001)
+    with pytest.raises(InputError, match=r"line 2 .* characters a line"):
+        read(tmp_path / "a.csv")
+
+
+def test_a_stray_far_off_cell_is_refused_before_the_sheet_is_read(tmp_path):
+    with pd.ExcelWriter(tmp_path / "a.xlsx", engine="xlsxwriter") as book:
+        FRAME.to_excel(book, sheet_name="Pairs", index=False)
+        book.sheets["Pairs"].write("ZZ1000", "stray")
+    with pytest.raises(InputError, match="--max-megabytes"):
+        read(tmp_path / "a.xlsx", max_megabytes=1)

@@ -88,3 +88,18 @@ def test_bad_input_gets_one_message(askonce, saved_run, write_rows, flags, messa
 
 def test_markup_and_escape_codes_in_a_message_are_text(askonce, saved_run):
     assert r"[bold]\x1b[2J.csv" in askonce.error("predict", saved_run, "[bold]\x1b[2J.csv")
+
+
+def test_a_long_text_is_scored_on_its_leading_words_and_written_whole(
+    askonce, saved_run, write_rows
+):
+    head = "why do cats purr " * 75
+    rows = [
+        ["q1", "q2"],
+        [head, "Why do cats purr?"],
+        [head + "zebra " * 20_000, "Why do cats purr?"],
+    ]
+    result = askonce("predict", saved_run, write_rows(rows))
+    _, short, long = rows_of(result)
+    assert (long[0], long[2]) == (rows[2][0], short[2])
+    assert "first 300 words or 3,000 characters: 1." in result.stderr
