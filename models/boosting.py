@@ -83,10 +83,14 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
     def contributions(self, X: Any) -> NDArray[np.float32]:
-        """Each feature's part of each row's log odds (TreeSHAP). The last column is the base."""
+        """Each feature's part of each row's log odds. The last column is the base.
+
+        A split's change of the expected score goes to its feature. XGBoost's exact TreeSHAP
+        loses all precision on trees as deep as ours grow on TF-IDF columns.
+        """
         from xgboost import DMatrix
 
-        return self.booster_.predict(DMatrix(X), pred_contribs=True)
+        return self.booster_.predict(DMatrix(X), pred_contribs=True, approx_contribs=True)
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())

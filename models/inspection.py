@@ -11,7 +11,7 @@ from models.boosting import BoostedTrees
 from models.pair_classifier import PairClassifier, arrange
 
 _EXPLAINED_FEATURES = 3
-_CHUNK_PAIRS = 200
+_CHUNK_PAIRS = 2000
 
 
 def split_at_features(model: PairClassifier) -> tuple[Pipeline, Pipeline]:
