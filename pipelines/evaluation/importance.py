@@ -38,7 +38,7 @@ def rank_features(
     table["own_importance"] = pd.Series(summed, dtype=float)
     terms = {name: share for name, share in own.items() if name not in blocks and share > 0}
     table = pd.concat([table, pd.DataFrame({"own_importance": terms}, dtype=float)])
-    table = table.rename_axis("feature").reset_index()
+    table = table.round(6).rename_axis("feature").reset_index()
     table.insert(0, "rank", table.index + 1)
     return table
 

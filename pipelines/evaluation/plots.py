@@ -9,7 +9,9 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import precision_recall_curve
 
@@ -22,8 +24,8 @@ Named = dict[str, Run]
 _STYLE: Any = {
     "text.parse_math": False,
     "svg.fonttype": "none",
-    "font.size": 10,
-    "legend.fontsize": 8.5,
+    "font.size": 11,
+    "legend.fontsize": 10,
     "legend.frameon": False,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -39,7 +41,7 @@ def render(*panels: Callable[[Axes], None], kind: str = "svg", height: float = 3
     """An image of some panels side by side. Text is never read as mathematics."""
     with mpl.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure = Figure(figsize=(5.2 * len(panels), height), layout="constrained")
+        figure = Figure(figsize=(4.8 * len(panels), height), layout="constrained")
         for axes, draw in zip(
             figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True
         ):
@@ -63,7 +65,7 @@ def importance_panels(table: pd.DataFrame) -> list[Callable[[Axes], None]]:
             labels = [printable(name)[:36] for name in top["feature"]]
             axes.barh(range(len(top)), top[column], xerr=spread, tick_label=labels)
             axes.set_xlabel(kinds[column])
-            axes.tick_params(axis="y", labelsize=8.5)
+            axes.tick_params(axis="y", labelsize=9.5)
 
         return draw
 
@@ -79,9 +81,10 @@ def accuracy_against_time(runs: Named, axes: Axes) -> None:
         axes.plot(*point, "o", color="C3" if leads else "C0", alpha=1 if leads else 0.5)
         if leads:
             best = point[1]
-            axes.annotate(name, point, (5, 2), textcoords="offset points", fontsize=8)
+            axes.annotate(name, point, (5, 2), textcoords="offset points", fontsize=10)
     axes.margins(x=0.25, y=0.08)
     axes.set(xscale="log", xlabel="Training time, seconds", ylabel="Accuracy")
+    _plain_log_ticks(axes.xaxis)
 
 
 def precision_against_recall(runs: Named, axes: Axes) -> None:
@@ -119,8 +122,16 @@ def question_lengths(by_label: Sequence[list[int]], axes: Axes) -> None:
 
 def repeated_questions(counts: list[int], axes: Axes) -> None:
     axes.bar(range(1, len(counts)), counts[1:], log=True)
+    _plain_log_ticks(axes.yaxis)
     axes.locator_params(axis="x", integer=True)
     axes.set(xlabel=f"Occurrences (last: {len(counts) - 1} or more)", ylabel="Distinct questions")
+
+
+def _plain_log_ticks(axis: Axis) -> None:
+    """The usual labels of a log scale are mathematics, which these figures don't parse."""
+    axis.set_major_locator(LogLocator(subs=(1, 3)))
+    axis.set_major_formatter("{x:,g}")
+    axis.set_minor_formatter("")
 
 
 def _labels_and_scores(run: Run) -> tuple[pd.Series, pd.Series]:

@@ -23,9 +23,9 @@ class Published:
 
 
 LEGENDS = {
-    "A": "Paper: Ansari and Sharma, from 80% of all 404,290 pairs, with GoogleNews word vectors.",
-    "A, deep": "Paper, for deep_arch: Ansari and Sharma, from 80% of all 404,290 pairs, with GloVe "
-    "vectors and 150 epochs.",
+    "A": "Paper: Ansari and Sharma, on a random split of all 404,290 pairs, with GoogleNews vectors.",
+    "A, deep": "Paper, for deep_arch: Ansari and Sharma, on a random split of all 404,290 pairs, "
+    "with GloVe vectors and 150 epochs.",
     "S": "Paper, for bte: Sakhrani, Parekh and Ratadiya, on Wang's test set, from 384,348 pairs, "
     "with bert-base-uncased, 12 epochs and our k (k=12 where we train every layer).",
 }

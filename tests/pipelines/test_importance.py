@@ -43,7 +43,7 @@ def test_the_28_features_are_ranked_plotted_and_set_against_the_paper(askonce):
     table, notices = ranked(askonce, "xgb_handcrafted", "--set", "n_estimators=20")
     assert set(table.index) == set(HANDCRAFTED_NAMES)
     assert table["permutation_mean"].is_monotonic_decreasing
-    assert table["own_importance"].sum() == pytest.approx(1)
+    assert table["own_importance"].sum() == pytest.approx(1, abs=1e-4)
     assert against_the_paper(list(table.index)) in notices
     (plot,) = Path("artifacts").rglob("importance.png")
     assert plot.read_bytes().startswith(b"\x89PNG")
@@ -67,7 +67,7 @@ def test_neighbours_have_permutation_importance_only(askonce):
 def test_terms_are_readable(askonce, recipe, term):
     table, _ = ranked(askonce, "extra_trees_word_tfidf", "--set", f"recipe={recipe}")
     assert table.loc[term, "own_importance"] > 0
-    assert table.dropna()["own_importance"].sum() == pytest.approx(1)
+    assert table.dropna()["own_importance"].sum() == pytest.approx(1, abs=1e-4)
 
 
 def test_a_network_says_that_it_has_no_features(askonce):

@@ -1,3 +1,5 @@
+import base64
+import re
 import shutil
 from pathlib import Path
 
@@ -31,6 +33,9 @@ def test_damaged_runs_and_other_test_sets_are_named_and_left_out(askonce, runs):
         assert Path(folder).name in result.stderr
     assert "decision_tree_word_tfidf" not in body
     assert body.count("<caption>") == 3
+    images = [base64.b64decode(image) for image in re.findall(r'base64,([^"]+)', body)]
+    assert len(images) == 7
+    assert not any(re.search(rb">[^<]*mathdefault", image) for image in images)
 
     askonce("report", "--test-set", other["test_set"], "-o", "other.html")
     assert Path("other.html").read_text().count("<caption>") == 1
