@@ -23,7 +23,8 @@ class Published:
 
 
 LEGENDS = {
-    "A": "Paper: Ansari and Sharma, on a random split of all 404,290 pairs, with GoogleNews vectors.",
+    "A": "Paper: Ansari and Sharma, on a random split of all 404,290 pairs, with GoogleNews "
+    "vectors.",
     "A, deep": "Paper, for deep_arch: Ansari and Sharma, on a random split of all 404,290 pairs, "
     "with GloVe vectors and 150 epochs.",
     "S": "Paper, for bte: Sakhrani, Parekh and Ratadiya, on Wang's test set, from 384,348 pairs, "
