@@ -31,7 +31,8 @@ PAPER_XGB: Settings = {
 # took over half as long again for under half a point of accuracy. The top 20 use the 28's settings.
 _DENSE: dict[str, Settings] = {
     "knn": {"n_neighbors": 100, "distance_power": 4},
-    "decision_tree": {"max_depth": 16, "min_samples_leaf": 150},
+    # A share of the pairs, since a count that suits Quora would leave a small set with no split.
+    "decision_tree": {"max_depth": 16, "min_samples_leaf": 0.0018},
     "random_forest": {"min_samples_leaf": 5},
     "extra_trees": {"min_samples_leaf": 5, "max_features": 0.5},
     "adaboost": {"n_estimators": 100, "max_depth": 6, "max_features": "sqrt", "learning_rate": 0.5},
@@ -46,7 +47,7 @@ _DENSE: dict[str, Settings] = {
 }
 _SPARSE: dict[str, Settings] = {
     "knn": {"n_neighbors": 60, "distance_power": 8, "n_components": 128, "summary_weight": 1.2},
-    "decision_tree": {"dense_terms": 600, "max_depth": 12, "min_samples_leaf": 50},
+    "decision_tree": {"dense_terms": 600, "max_depth": 12, "min_samples_leaf": 0.0006},
     "random_forest": {"dense_terms": 600, "min_samples_leaf": 3},
     "extra_trees": {"dense_terms": 600, "min_samples_leaf": 3},
     "adaboost": {

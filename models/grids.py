@@ -9,7 +9,7 @@ _FOREST: dict[str, list[Any]] = {
 
 GRIDS: dict[str, dict[str, list[Any]]] = {
     "knn": {"n_neighbors": [15, 60, 100], "distance_power": [0, 2, 4, 8]},
-    "decision_tree": {"max_depth": [4, 8, 12, 16], "min_samples_leaf": [10, 50, 150]},
+    "decision_tree": {"max_depth": [4, 8, 12, 16], "min_samples_leaf": [0.002, 0.01, 0.05]},
     "random_forest": _FOREST,
     "extra_trees": _FOREST,
     "adaboost": {"max_depth": [1, 3, 6], "learning_rate": [0.2, 0.5, 1.0]},
