@@ -19,12 +19,13 @@ from models.entry import Resources
 from models.inspection import own_importances
 from models.registry import REGISTRY
 from models.shared_features import SharedFeatures, sharing_key
-from pipelines.artifacts import Run, RunData, find_run, library_versions, save_run
+from pipelines.artifacts import find_run, library_versions, save_run
 from pipelines.checkpoints import CheckpointFile
 from pipelines.datasets.splits import Split, fingerprint, shares_a_question
 from pipelines.evaluation.metrics import majority_class, measure, warn_if_inverted
 from pipelines.evaluation.profile import profile
 from pipelines.plan import Planned, describe
+from pipelines.records import Run, RunData
 
 logger = logging.getLogger(__name__)
 

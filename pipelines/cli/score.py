@@ -71,9 +71,9 @@ def predict(
             "probability": scores.tolist(),
             "prediction": (1 * (scores >= threshold)).tolist(),
         }
-        return (
-            columns | {"explanation": inspection.explain(classifier, pairs)} if explain else columns
-        )
+        if explain:
+            columns["explanation"] = inspection.explain(classifier, pairs)
+        return columns
 
     if file is not None:
         table, pairs = read_pairs(file, reading)

@@ -37,11 +37,12 @@ def importance(
 ) -> None:
     """Rank a model's features, as a table and a plot."""
     from features.errors import InputError, check_choice
-    from pipelines.artifacts import IMPORTANCE_FILE, load_model
+    from pipelines.artifacts import load_model
     from pipelines.datasets.writing import Output
     from pipelines.evaluation import plots
     from pipelines.evaluation.importance import against_the_paper, rank_features
     from pipelines.files import appearing_whole, check_writable
+    from pipelines.records import IMPORTANCE_FILE
 
     classifier, run = load_model(model)
     if run is None:

@@ -15,8 +15,8 @@ from matplotlib.ticker import LogLocator
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import precision_recall_curve
 
-from pipelines.artifacts import Run
 from pipelines.console import printable
+from pipelines.records import Run
 
 Named = dict[str, Run]
 """Runs under the names that the table gives them."""

@@ -15,9 +15,10 @@ from sklearn.metrics import confusion_matrix
 from features.errors import check_choice
 from features.text import leading_part, loose_key
 from models.pair_classifier import THRESHOLD
-from pipelines.artifacts import IMPORTANCE_FILE, Run, read_runs
+from pipelines.artifacts import read_runs
 from pipelines.evaluation import plots, table
 from pipelines.evaluation.uncertainty import errors_put_right
+from pipelines.records import IMPORTANCE_FILE, Run
 
 logger = logging.getLogger(__name__)
 

@@ -5,9 +5,9 @@ import pytest
 
 from models.neural import extra
 from pipelines import checkpoints
-from pipelines.artifacts import read_run
 from pipelines.datasets.sources import SAMPLE
 from pipelines.plan import plan_models
+from pipelines.records import read_run
 
 
 def settings(**values):

@@ -12,8 +12,8 @@ import pytest
 
 from features import TfidfAgreement
 from models import model_names
-from pipelines.artifacts import read_run
 from pipelines.evaluation import layout, table
+from pipelines.records import read_run
 
 TREE = ("run", "--model", "decision_tree_word_tfidf")
 

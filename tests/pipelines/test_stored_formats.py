@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from pipelines.artifacts import FORMAT_VERSION, load_model
+from pipelines.artifacts import load_model
+from pipelines.records import FORMAT_VERSION
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 RUNS = sorted(FIXTURES.glob("format*/*"))

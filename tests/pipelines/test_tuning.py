@@ -34,13 +34,16 @@ def test_tuning_sees_only_training_pairs_and_run_takes_its_flags(
 
 @pytest.mark.parametrize("search", ["halving", "grid"])
 def test_the_better_candidate_wins(askonce, monkeypatch, search):
-    monkeypatch.setitem(GRIDS, "adaboost", {"max_depth": [1], "learning_rate": [1e-9, 50]})
     monkeypatch.setitem(GRIDS, "xgb", {"learning_rate": [0, 5]})
     flags = ("--search", search, "--set", "n_estimators=10")
     assert askonce.json("tune", "--model", "xgb_word_tfidf", *flags)["settings"] == {
         "learning_rate": 0.08
     }
-    assert "max_depth" in askonce.json("tune", "--model", "adaboost_word_tfidf", *flags)["settings"]
+
+
+def test_a_setting_of_adaboosts_inner_tree_is_searched(askonce):
+    flags = ("--search", "grid", "--set", "n_estimators=3", "--set", "learning_rate=1")
+    assert askonce("tune", "--model", "adaboost_word_tfidf", *flags).stdout.count("max_depth=") == 1
 
 
 def test_a_network_can_be_tuned(askonce):
