@@ -53,8 +53,7 @@ def question_columns(table: pd.DataFrame, given: Sequence[str]) -> tuple[int, in
             raise InputError("--columns names one column for both questions.")
         return first, second
     if is_headerless(table):
-        first, second, _ = _headerless_columns(table)
-        return first, second
+        return _headerless_questions(table)
     found = [
         (first, second)
         for names in _QUESTION_NAMES
@@ -71,7 +70,10 @@ def label_column(table: pd.DataFrame, given: Sequence[str]) -> int:
     """The position, from 0, of the label."""
     if len(given) == 3:
         return _resolve(table, given[2])
-    found = _binary_columns(table) if is_headerless(table) else _matching(table, _LABEL_NAMES)
+    if is_headerless(table):
+        found = _binary_columns(_distinct_cells(table))
+    else:
+        found = _matching(table, _LABEL_NAMES)
     if len(found) != 1:
         fault = "several columns could be the label" if found else "no label column"
         raise _ask_for_columns(table, f"{fault} (such as is_duplicate)")
@@ -122,22 +124,21 @@ def _distinct_cells(table: pd.DataFrame) -> list[set[str]]:
     return [set(column_text(table, position)) - {""} for position in range(table.shape[1])]
 
 
-def _binary_columns(table: pd.DataFrame) -> list[int]:
+def _binary_columns(columns: list[set[str]]) -> list[int]:
     return [
         position
-        for position, cells in enumerate(_distinct_cells(table))
+        for position, cells in enumerate(columns)
         if cells and all(standard_label(cell) is not None for cell in cells)
     ]
 
 
-def _headerless_columns(table: pd.DataFrame) -> list[int]:
-    texts = [
-        at for at, cells in enumerate(_distinct_cells(table)) if not all(map(_is_value, cells))
-    ]
-    labels = _binary_columns(table)
+def _headerless_questions(table: pd.DataFrame) -> tuple[int, int]:
+    columns = _distinct_cells(table)
+    texts = [at for at, cells in enumerate(columns) if not all(map(_is_value, cells))]
+    labels = _binary_columns(columns)
     if (len(texts), len(labels)) != (2, 1):
         raise _ask_for_columns(table, "no header, and not just two text columns and a 0/1 column")
-    return texts + labels
+    return texts[0], texts[1]
 
 
 def _ask_for_columns(table: pd.DataFrame, fault: str) -> InputError:

@@ -41,7 +41,8 @@ def read_table(source: str, options: ReadOptions, find_header: FindHeader) -> pd
             table = _as_table(read_delimited(content, source, options), source, find_header)
         if table.columns.empty:
             raise InputError("the file is empty.")
-        _check_cell_lengths(table)
+        if (line := line_of_long_cell(table, MAX_CELL_CHARACTERS)) is not None:
+            raise InputError(cell_too_long(line))
         return table
 
 
@@ -69,6 +70,15 @@ def column_text(table: pd.DataFrame, position: int) -> pd.Series:
         texts = ["" if cell is pd.NA or cell != cell else str(cell) for cell in column.tolist()]
         return pd.Series(texts, index=column.index, dtype=object)
     return column
+
+
+def line_of_long_cell(table: pd.DataFrame, limit: int) -> int | None:
+    """The line of a cell with more than `limit` characters, if there is one."""
+    for position in range(table.shape[1]):
+        too_long = column_text(table, position).map(len) > limit
+        if too_long.any():
+            return int(too_long.idxmax())
+    return None
 
 
 def _as_table(rows: Rows, source: str, find_header: FindHeader) -> pd.DataFrame:
@@ -100,10 +110,3 @@ def _as_table(rows: Rows, source: str, find_header: FindHeader) -> pd.DataFrame:
         del row[width:]
     names = range(1, width + 1) if position is None else first[:width]
     return pd.DataFrame(list(body.values()), index=list(body), columns=names, dtype=object)
-
-
-def _check_cell_lengths(table: pd.DataFrame) -> None:
-    for position in range(table.shape[1]):
-        too_long = column_text(table, position).map(len) > MAX_CELL_CHARACTERS
-        if too_long.any():
-            raise InputError(cell_too_long(too_long.idxmax()))

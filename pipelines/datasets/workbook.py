@@ -11,7 +11,7 @@ import pandas as pd
 import xlsxwriter
 
 from features.errors import InputError
-from pipelines.datasets.tables import column_text
+from pipelines.datasets.tables import line_of_long_cell
 
 MAX_ROWS = 1_048_575
 MAX_COLUMNS = 16_384
@@ -27,14 +27,13 @@ def check_fits(table: pd.DataFrame, added_columns: int) -> None:
         raise InputError(
             f"An xlsx sheet holds {MAX_ROWS:,} rows of {MAX_COLUMNS:,} cells. {advice}"
         )
-    for position, name in enumerate(table.columns):
-        too_long = column_text(table, position).map(len) > MAX_CELL_CHARACTERS
-        if too_long.any() or len(str(name)) > MAX_CELL_CHARACTERS:
-            where = f"line {too_long.idxmax()}" if too_long.any() else "the header"
-            raise InputError(
-                f"An xlsx cell holds {MAX_CELL_CHARACTERS:,} characters, and one in {where} has "
-                f"more. {advice}"
-            )
+    line = line_of_long_cell(table, MAX_CELL_CHARACTERS)
+    if line is not None or any(len(str(name)) > MAX_CELL_CHARACTERS for name in table.columns):
+        where = "the header" if line is None else f"line {line}"
+        raise InputError(
+            f"An xlsx cell holds {MAX_CELL_CHARACTERS:,} characters, and one in {where} has "
+            f"more. {advice}"
+        )
 
 
 def write(header: list[str], rows: Iterable[list[Any]], path: Path) -> None:
