@@ -5,15 +5,17 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from features.errors import InputError
 from features.vector_files import check_vector_source
 from models.entry import Resources, Settings
 from models.neural.encoders import met_quora
-from models.neural.extra import MissingExtraError, require_neural_extra
+from models.neural.extra import require_neural_extra
 from models.registry import REGISTRY, resolve_settings, select_models
 
 logger = logging.getLogger(__name__)
 
-_SHOWN_FROM_DETAILS = ("encoder", "trainable_layers", "epochs", "glove", "device")
+# The legend says these in its own words, but for the device, which is no part of a model.
+_NOT_LISTED_AS_CHANGES = ("encoder", "trainable_layers", "epochs", "glove", "device")
 
 
 class Planned(NamedTuple):
@@ -30,15 +32,15 @@ def plan_models(choice: str, given: Mapping[str, Any], vectors: str | None = Non
     try:
         if neural:
             require_neural_extra()
-    except MissingExtraError as error:
+    except InputError as error:
         if choice.strip() != "all":
             raise
         logger.warning("Skipping %d models. %s", len(neural), error)
         resolved = {name: resolved[name] for name in resolved if name not in neural}
+    for source in {vectors, *(settings.get("glove") for settings in resolved.values())} - {None}:
+        check_vector_source(str(source))
     plan = []
     for name, settings in resolved.items():
-        for source in {vectors, settings.get("glove")} - {None}:
-            check_vector_source(str(source))
         layers = settings.get("trainable_layers")
         if isinstance(layers, tuple | list) and layers:
             plan += [Planned(name, settings | {"trainable_layers": count}) for count in layers]
@@ -65,5 +67,5 @@ def describe(planned: Planned, resources: Resources, details: Mapping[str, Any])
         parts.append(f"epochs={round(details['epochs'], 1):g}")
     defaults = entry.defaults(settings["recipe"])
     changed = (key for key in defaults if settings[key] != defaults[key])
-    parts += [f"{key}={settings[key]}" for key in changed if key not in _SHOWN_FROM_DETAILS]
+    parts += [f"{key}={settings[key]}" for key in changed if key not in _NOT_LISTED_AS_CHANGES]
     return ", ".join(parts)

@@ -8,10 +8,6 @@ from features.errors import InputError
 _PACKAGES = ("torch", "transformers", "accelerate")
 
 
-class MissingExtraError(InputError):
-    """A model needs packages that the base install leaves out."""
-
-
 def require_neural_extra() -> None:
     """Raise, with the command that installs them, unless all the packages are there."""
     missing = [name for name in _PACKAGES if find_spec(name) is None]
@@ -22,4 +18,4 @@ def require_neural_extra() -> None:
             if (checkout / "setup.cfg").exists()
             else 'pip install ".[neural]" in a checkout of askonce'
         )
-        raise MissingExtraError(f"The neural models need {', '.join(missing)}. Run: {command}")
+        raise InputError(f"The neural models need {', '.join(missing)}. Run: {command}")
