@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable
+from hashlib import blake2b
 from typing import Any
 
 import numpy as np
@@ -77,6 +78,16 @@ def loose_key(text: str) -> str:
     """
     text = normalise(text)
     return _NOT_LETTER_OR_DIGIT.sub("", _TREEBANK_BRACKET.sub("", text).lower()) or text
+
+
+def pair_hashes(keys: Pairs) -> NDArray[np.uint64]:
+    """A number for each pair of loose keys, the same in either order. Models' files store these.
+
+    >>> pair_hashes(np.array([("why", "how"), ("how", "why")], dtype=object)).tolist()
+    [14471055158020940260, 14471055158020940260]
+    """
+    joined = ("\n".join(sorted(pair)).encode(errors="replace") for pair in keys.tolist())
+    return np.frombuffer(b"".join(blake2b(each, digest_size=8).digest() for each in joined), "<u8")
 
 
 def as_pairs(X: Any) -> Pairs:

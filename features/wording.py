@@ -1,0 +1,123 @@
+"""The parts of an English question that decide its meaning: words, numbers, names and negation."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import regex
+
+_WORD = regex.compile(r"\d+(?:[.,]\d+)+|\w+(?:'\w+)?[+#]*|[.?!:]")
+_NUMBER = regex.compile(r"\d+(?:\.\d+)*")
+_THOUSANDS = regex.compile(r"(?<=\d),(?=\d{2,3}\b)")
+_IDLE_NOT = regex.compile(r"\b(?:or|why) not(?![\w'])", regex.IGNORECASE)
+_LETTER = regex.compile(r"\p{L}")
+_LATIN = regex.compile(r"\p{Latin}")
+_SENTENCE_ENDS = frozenset(".?!:")
+
+
+def _words(listing: str) -> list[str]:
+    return listing.split()
+
+
+_CARDINALS = _words(
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
+    "fifteen sixteen seventeen eighteen nineteen twenty"
+)
+_ORDINALS = _words("first second third fourth fifth sixth seventh eighth ninth tenth")
+_TENS = _words("thirty forty fifty sixty seventy eighty ninety hundred")
+_NUMBER_WORDS = {
+    **{word: str(value) for value, word in enumerate(_CARDINALS)},
+    **{word: str(value) for value, word in enumerate(_ORDINALS, start=1)},
+    **{word: str(10 * value) for value, word in enumerate(_TENS, start=3)},
+}
+# "How does one start?" and "What comes first?" count nothing.
+_SELDOM_NUMBERS = ("one", "first")
+_CONTRACTED = _words("do does did is are was were has have had could should would ca wo")
+_NEGATIONS = frozenset(
+    _words("not no never without cannot none nobody nothing neither nor non unable")
+    + [f"{verb}nt" for verb in _CONTRACTED]
+)
+QUESTION_WORDS = ("what", "which", "how", "why", "when", "where", "who")
+# Shorter than scikit-learn's list, which has "not", "two", "before", "bill" and "system".
+FUNCTION_WORDS = frozenset(
+    _words(
+        "a an the i me my we us our you your he him his she her it its they them their this that "
+        "these those there am is are was were be been being do does did have has had having can "
+        "could shall should will would may might must to of in on at by for from with into onto "
+        "about as and or but if so than then any some one someone anyone just also really very "
+        "please s m re ve d ll ca wo lrb rrb"
+    )
+).union(QUESTION_WORDS)
+
+
+@dataclass(frozen=True, slots=True)
+class Wording:
+    """One text, read for comparison. All is in lower case, and `words` have lost their endings."""
+
+    words: tuple[str, ...]
+    content: dict[str, str]
+    """Each word that is no function word, and one spelling that it has in the text."""
+    numbers: frozenset[str]
+    names: frozenset[str]
+    negations: int
+    question_word: str
+
+
+@lru_cache(maxsize=2**14)
+def wording_of(text: str) -> Wording:
+    """Read a normalised text.
+
+    >>> read = wording_of("Why can't Ada's two cats eat 1,000 fish?")
+    >>> sorted(read.numbers), set(read.names), read.negations, read.question_word
+    (['1000', '2'], {'ada'}, 1, 'why')
+    """
+    written, capitalised = [], []
+    opens_sentence = True
+    for token in _WORD.findall(_THOUSANDS.sub("", text)):
+        if token in _SENTENCE_ENDS:
+            opens_sentence = True
+            continue
+        lower = token.lower()
+        word = "not" if lower.endswith("n't") else lower.partition("'")[0]
+        written.append(word)
+        if token[opens_sentence:] != lower[opens_sentence:] and word not in _NEGATIONS:
+            capitalised.append(word)
+        opens_sentence = False
+    # In A Headline, or IN CAPITALS, a capital letter marks no name.
+    is_headline = sum(word in FUNCTION_WORDS and word != "i" for word in capitalised) > 1
+    names = () if is_headline else capitalised
+    counted = (word for word in written if word not in _SELDOM_NUMBERS)
+    return Wording(
+        words=tuple(map(_stem, written)),
+        content={_stem(word): word for word in written if word not in FUNCTION_WORDS},
+        numbers=frozenset(_NUMBER.findall(" ".join(map(_stem_of_number, counted)))),
+        names=frozenset(_stem(word) for word in names if word not in FUNCTION_WORDS),
+        negations=sum(word in _NEGATIONS for word in written) - len(_IDLE_NOT.findall(text)),
+        question_word=next((word for word in written if word in QUESTION_WORDS), ""),
+    )
+
+
+def is_readable(text: str) -> bool:
+    """Whether most letters are Latin. To an English encoder, texts in another script look alike.
+
+    >>> is_readable("Où est le café?"), is_readable("PDF 파일을 어떻게 여나요?"), is_readable("😀")
+    (True, False, False)
+    """
+    if text.isascii():
+        return True
+    return 2 * len(_LATIN.findall(text)) > len(_LETTER.findall(text))
+
+
+def _stem_of_number(word: str) -> str:
+    return _NUMBER_WORDS.get(word, word)
+
+
+@lru_cache(maxsize=2**16)
+def _stem(word: str) -> str:
+    """Enough to match "chases" with "chasing", and "two" with "2"."""
+    if word in _NUMBER_WORDS or word in FUNCTION_WORDS:
+        return _stem_of_number(word)
+    for ending in ("ing", "ies", "ied", "ed", "es", "s", "e", "y"):
+        if word.endswith(ending) and len(word) > len(ending) + 2 and not word.endswith("ss"):
+            stem = word.removesuffix(ending)
+            return stem[:-1] if ending in ("ing", "ed") and stem[-1] == stem[-2] != "s" else stem
+    return word
