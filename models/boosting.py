@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.model_selection import KFold
 from sklearn.utils.validation import check_is_fitted
 
 from features.progress import report
@@ -12,6 +13,8 @@ from features.progress import report
 # XGBoost would keep a histogram of every column for each of 65,536 nodes, which a deep tree on
 # TF-IDF columns turns into tens of gigabytes.
 _CACHED_HISTOGRAMS = 1024
+_FOLDS = 4
+_PATIENCE = 30
 
 
 class BoostedTrees(ClassifierMixin, BaseEstimator):
@@ -58,16 +61,10 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
-        from xgboost import XGBClassifier
-
-        if not isinstance(self.n_estimators, int | np.integer) or self.n_estimators < 1:
-            raise ValueError(f"n_estimators takes a whole number from 1, not {self.n_estimators!r}")
-        parameters = self.get_params() | {"importance_type": "total_gain"}
-        if self.tree_method != "exact":
-            parameters["max_cached_hist_node"] = _CACHED_HISTOGRAMS
-        progress = _progress_callback(self.n_estimators)
-        trained = XGBClassifier(**parameters, callbacks=[progress]).fit(X, y)
+    def fit(self, X: Any, y: Any, base_margin: Any = None) -> Self:
+        """With `base_margin`, the trees correct those log odds, and `log_odds` must score."""
+        trained = self._unfitted().set_params(callbacks=[_progress_callback(self.n_estimators)])
+        trained.fit(X, y, base_margin=base_margin)
         self.booster_ = trained.get_booster()
         self.classes_ = trained.classes_
         self.n_features_in_ = trained.n_features_in_
@@ -82,7 +79,27 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):
     def predict(self, X: Any) -> NDArray[np.int64]:
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
-    def contributions(self, X: Any) -> NDArray[np.float32]:
+    def log_odds(self, X: Any, base_margin: Any) -> NDArray[np.float64]:
+        """`base_margin` as the trees correct it."""
+        start = np.zeros(len(base_margin))
+        return base_margin + self.booster_.inplace_predict(
+            X, predict_type="margin", base_margin=start
+        )
+
+    def useful_rounds(self, X: Any, y: Any, base_margin: Any) -> int:
+        """The number of trees, up to `n_estimators`, with the least cross-validated loss."""
+        from xgboost import DMatrix, cv
+
+        losses = cv(
+            self._unfitted().get_xgb_params(),
+            DMatrix(X, y, base_margin=base_margin),
+            self.n_estimators,
+            folds=list(KFold(min(_FOLDS, len(y)), shuffle=True, random_state=0).split(y)),
+            early_stopping_rounds=_PATIENCE,
+        )
+        return len(losses)
+
+    def contributions(self, X: Any, base_margin: Any = None) -> NDArray[np.float32]:
         """Each feature's part of each row's log odds. The last column is the base.
 
         A split's change of the expected score goes to its feature. XGBoost's exact TreeSHAP
@@ -90,7 +107,18 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):
         """
         from xgboost import DMatrix
 
-        return self.booster_.predict(DMatrix(X), pred_contribs=True, approx_contribs=True)
+        rows = DMatrix(X, base_margin=base_margin)
+        return self.booster_.predict(rows, pred_contribs=True, approx_contribs=True)
+
+    def _unfitted(self) -> Any:
+        from xgboost import XGBClassifier
+
+        if not isinstance(self.n_estimators, int | np.integer) or self.n_estimators < 1:
+            raise ValueError(f"n_estimators takes a whole number from 1, not {self.n_estimators!r}")
+        parameters = self.get_params() | {"importance_type": "total_gain"}
+        if self.tree_method != "exact":
+            parameters["max_cached_hist_node"] = _CACHED_HISTOGRAMS
+        return XGBClassifier(**parameters)
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())

@@ -47,6 +47,7 @@ class ClassicalEntry:
     classifier: str
     feature_set: str
     group = "classical"
+    uses_torch = False
 
     @property
     def uses_vectors(self) -> bool:

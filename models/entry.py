@@ -38,6 +38,10 @@ class Entry(Protocol):
     def uses_vectors(self) -> bool:
         """Whether the model reads `Resources.vectors`."""
 
+    @property
+    def uses_torch(self) -> bool:
+        """Whether the model needs the `neural` extra."""
+
     def defaults(self, recipe: str) -> Settings:
         """Every setting that the model has under this recipe, with its value."""
 

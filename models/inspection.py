@@ -1,5 +1,7 @@
 """Look inside a trained feature-based model: its features, their importances, and their effects."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.pipeline import Pipeline
@@ -7,7 +9,7 @@ from sklearn.pipeline import Pipeline
 from features.errors import InputError
 from features.progress import chunks
 from features.text import Pairs
-from models.boosting import BoostedTrees
+from models.anchored import AnchoredTrees
 from models.pair_classifier import PairClassifier, arrange
 
 _EXPLAINED_FEATURES = 3
@@ -18,7 +20,7 @@ def split_at_features(model: PairClassifier) -> tuple[Pipeline, Pipeline]:
     """The steps that make the named features, and the steps that score them."""
     pipeline = model.estimator_
     if not isinstance(pipeline, Pipeline):
-        raise InputError("This model is a network that reads the text itself: it has no features.")
+        raise InputError("This model has a network that reads the text itself, and no features.")
     cut = 2 if "select" in pipeline.named_steps else 1
     return pipeline[:cut], pipeline[cut:]
 
@@ -38,11 +40,34 @@ def own_importances(model: PairClassifier) -> dict[str, float]:
     return dict(sorted(named, key=lambda item: -item[1]))
 
 
+def details_of(model: PairClassifier) -> dict[str, Any]:
+    """What a results table says of a trained model, beyond its settings."""
+    details, pipeline = getattr(model.estimator_, "details_", {}), _pipeline_in(model)
+    if not isinstance(pipeline, Pipeline) or not isinstance(pipeline[-1], AnchoredTrees):
+        return details
+    encoder = pipeline[0].named_transformers["similarity"].encoder_
+    return details | {"sentence_encoder": encoder.name}
+
+
+def pairs_met_by_start(model: PairClassifier) -> NDArray[np.uint64]:
+    """The hashes of the pairs behind the ready-made weights in a model, if it has any."""
+    pipeline = _pipeline_in(model)
+    last = pipeline[-1] if isinstance(pipeline, Pipeline) else None
+    return getattr(getattr(last, "anchor_", last), "met_pairs", np.empty(0, dtype=np.uint64))
+
+
+def _pipeline_in(model: PairClassifier) -> Any:
+    return getattr(model.estimator_, "members_", {}).get("fusion", model.estimator_)
+
+
 def check_explainable(model: PairClassifier) -> None:
     """Refuse a model that can't give a feature's contribution to one score."""
     pipeline = model.estimator_
-    if not (isinstance(pipeline, Pipeline) and isinstance(pipeline[-1], BoostedTrees)):
-        raise InputError("--explain needs an xgb model. For the others, see `askonce importance`.")
+    if not (isinstance(pipeline, Pipeline) and hasattr(pipeline[-1], "contributions")):
+        raise InputError(
+            "--explain needs an xgb model, fusion or default. For the others, see "
+            "`askonce importance`."
+        )
 
 
 def explain(model: PairClassifier, X: Pairs) -> list[str]:

@@ -4,14 +4,15 @@ from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
+from features.encoder_files import DEFAULT_ENCODER
 from features.errors import InputError, check_choice
 from features.word_vectors import VectorSource
-from models import classical
+from models import classical, ours
 from models.entry import RECIPES, Entry, Resources, Settings
 from models.neural import entries as neural
 from models.pair_classifier import PairClassifier
 
-REGISTRY: dict[str, Entry] = {**classical.ENTRIES, **neural.ENTRIES}
+REGISTRY: dict[str, Entry] = {**classical.ENTRIES, **neural.ENTRIES, **ours.ENTRIES}
 
 
 def model_names() -> list[str]:
@@ -66,7 +67,12 @@ def resolve_settings(names: Sequence[str], given: Mapping[str, Any]) -> dict[str
             key: given.get(f"{name}.{key}", given.get(key, value))
             for key, value in defaults.items()
         }
+    if "fusion" in names and any("encoder" in resolved[name] for name in {*names} - {"fusion"}):
+        # A BERT for torch is of no use to ONNX Runtime, so a bare `encoder` is then BERT's alone.
+        resolved["fusion"]["encoder"] = given.get("fusion.encoder", DEFAULT_ENCODER)
     for address in given:
+        if any(address in settings for settings in resolved.values()):
+            continue
         name, _, key = address.rpartition(".")
         if name:
             check_choice("chosen model", name, names)

@@ -7,15 +7,25 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
+from typing import Any
 
 import joblib
+import numpy as np
 import pandas as pd
 from sklearn.exceptions import InconsistentVersionWarning
 
 from features.errors import InputError, check_choice
-from models import PairClassifier, model_names
+from models import PairClassifier, default_model, model_names
 from pipelines.files import appearing_whole
-from pipelines.records import MODEL_FILE, PREDICTIONS_FILE, RECORD_FILE, Run, read_run, write_record
+from pipelines.records import (
+    MET_PAIRS_FILE,
+    MODEL_FILE,
+    PREDICTIONS_FILE,
+    RECORD_FILE,
+    Run,
+    read_run,
+    write_record,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -36,7 +46,13 @@ def library_versions(neural: bool = True) -> dict[str, str]:
     return versions
 
 
-def save_run(root: Path, run: Run, model: PairClassifier, predictions: pd.DataFrame) -> Run:
+def save_run(
+    root: Path,
+    run: Run,
+    model: PairClassifier,
+    predictions: pd.DataFrame,
+    met_pairs: dict[str, Any],
+) -> Run:
     """Give the run a new folder under `root`. Folders' names sort by time."""
     name = f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{secrets.token_hex(2)}"
     folder = root / run.model / name
@@ -44,6 +60,7 @@ def save_run(root: Path, run: Run, model: PairClassifier, predictions: pd.DataFr
         partial.mkdir(parents=True)
         joblib.dump(model, partial / MODEL_FILE, compress=("zlib", 1))
         predictions.to_parquet(partial / PREDICTIONS_FILE, compression="zstd", index=False)
+        np.savez(partial / MET_PAIRS_FILE, **met_pairs)
         run = replace(run, folder=folder, model_bytes=(partial / MODEL_FILE).stat().st_size)
         write_record(run, partial)
     return run
@@ -65,6 +82,8 @@ def find_run(root: Path, key: str) -> Run | None:
 
 def load_model(reference: str) -> tuple[PairClassifier, Run | None]:
     """Open what a `MODEL` argument names. A model file that was moved alone has no record."""
+    if reference == "default" and not Path(reference).exists():
+        return default_model(), None
     path = _model_file(reference)
     has_record = path.name == MODEL_FILE and path.with_name(RECORD_FILE).exists()
     run = read_run(path.parent) if has_record else None
@@ -122,7 +141,7 @@ def _model_file(reference: str) -> Path:
     if not path.exists():
         if len(path.parts) > 1 or path.suffix:
             raise InputError(f"No model at {reference}: there is no such file or folder.")
-        check_choice("model", reference, model_names())
+        check_choice("model", reference, ["default", *model_names()])
         path = DEFAULT_ROOT / reference
     folders = _run_folders(path)
     if not folders:

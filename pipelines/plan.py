@@ -5,17 +5,22 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from features.encoder_files import open_encoder
 from features.errors import InputError
 from features.vector_files import check_vector_source
 from models.entry import Resources, Settings
 from models.neural.encoders import met_quora
 from models.neural.extra import require_neural_extra
+from models.ours import REUSE_SETTINGS, fusion_key
 from models.registry import REGISTRY, resolve_settings, select_models
 
 logger = logging.getLogger(__name__)
 
 # The legend says these in its own words, but for the device, which is no part of a model.
-_NOT_LISTED_AS_CHANGES = ("encoder", "trainable_layers", "epochs", "glove", "device")
+_NOT_LISTED_AS_CHANGES = (
+    *("encoder", "fusion.encoder", "trainable_layers", "epochs", "glove", "device"),
+    *REUSE_SETTINGS.values(),
+)
 
 
 class Planned(NamedTuple):
@@ -28,15 +33,18 @@ class Planned(NamedTuple):
 def plan_models(choice: str, given: Mapping[str, Any], vectors: str | None = None) -> list[Planned]:
     """A list of `trainable_layers` gives a row for each, as in paper S's table."""
     resolved = resolve_settings(select_models(choice), given)
-    neural = [name for name in resolved if REGISTRY[name].group == "neural"]
-    try:
-        if neural:
-            require_neural_extra()
-    except InputError as error:
-        if choice.strip() != "all":
-            raise
-        logger.warning("Skipping %d models. %s", len(neural), error)
-        resolved = {name: resolved[name] for name in resolved if name not in neural}
+    lacking: dict[str, list[str]] = {}
+    for name, settings in resolved.items():
+        try:
+            _check_needs(name, settings)
+        except InputError as error:
+            if choice.strip() != "all":
+                raise
+            lacking.setdefault(str(error), []).append(name)
+    for reason, names in lacking.items():
+        skipped = " and ".join(names) if len(names) < 3 else f"{len(names)} models"
+        logger.warning("Skipping %s. %s", skipped, reason)
+        resolved = {name: resolved[name] for name in resolved if name not in names}
     for source in {vectors, *(settings.get("glove") for settings in resolved.values())} - {None}:
         check_vector_source(str(source))
     plan = []
@@ -47,6 +55,13 @@ def plan_models(choice: str, given: Mapping[str, Any], vectors: str | None = Non
         else:
             plan.append(Planned(name, settings))
     return plan
+
+
+def _check_needs(name: str, settings: Settings) -> None:
+    if REGISTRY[name].uses_torch:
+        require_neural_extra()
+    if (key := fusion_key(name, "encoder")) and not settings.get("fusion_run"):
+        open_encoder(settings[key])
 
 
 def describe(planned: Planned, resources: Resources, details: Mapping[str, Any]) -> str:
@@ -60,11 +75,16 @@ def describe(planned: Planned, resources: Resources, details: Mapping[str, Any])
             if vectors
             else "word2vec trained on the training part"
         )
-    if "encoder" in details:
-        warning = " (MET QUORA PAIRS in its own training)" if met_quora(details["encoder"]) else ""
-        parts += [f"encoder {details['encoder']}{warning}", f"k={details['trainable_layers']}"]
+    for kind in ("sentence_encoder", "encoder"):
+        if name := details.get(kind):
+            warning = " (MET QUORA PAIRS in its own training)" if met_quora(name) else ""
+            parts.append(f"{kind.replace('_', ' ')} {name}{warning}")
+    if "trainable_layers" in details:
+        parts.append(f"k={details['trainable_layers']}")
     if "epochs" in details:
         parts.append(f"epochs={round(details['epochs'], 1):g}")
+    for member, n_train in details.get("reused", {}).items():
+        parts.append(f"a saved {member} of {n_train:,} pairs")
     defaults = entry.defaults(settings["recipe"])
     changed = (key for key in defaults if settings[key] != defaults[key])
     parts += [f"{key}={settings[key]}" for key in changed if key not in _NOT_LISTED_AS_CHANGES]

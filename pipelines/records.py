@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ FORMAT_VERSION = 1
 MODEL_FILE = "model.joblib"
 RECORD_FILE = "run.json"
 PREDICTIONS_FILE = "predictions.parquet"
+MET_PAIRS_FILE = "met_pairs.npz"
 IMPORTANCE_FILE = "importance.csv"
 
 _PREDICTION_COLUMNS = ["question1", "question2", "label", "seen", "probability"]
@@ -77,6 +79,14 @@ class Run:
     def test_pairs(self) -> tuple[Pairs, NDArray[np.int64]]:
         """The test pairs and their labels."""
         return _pairs_and_labels(self.predictions)
+
+    def met_pairs(self) -> dict[str, NDArray[np.uint64]] | None:
+        """The hashes of the `train` and the `valid` pairs. Not every run has this file."""
+        try:
+            with np.load(self.folder / MET_PAIRS_FILE) as stored:
+                return {part: stored[part] for part in ("train", "valid")}
+        except (OSError, ValueError, KeyError, EOFError, BadZipFile):
+            return None
 
     def check_whole(self) -> None:
         """Refuse a run whose files don't match its record. The model is not opened."""

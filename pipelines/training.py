@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 from features.errors import InputError
 from models import PairClassifier
 from models.entry import Resources
-from models.inspection import own_importances
+from models.inspection import details_of, own_importances
+from models.ours import REUSE_SETTINGS
 from models.registry import REGISTRY
 from models.shared_features import SharedFeatures, sharing_key
 from pipelines.artifacts import find_run, library_versions, save_run
@@ -24,6 +25,7 @@ from pipelines.checkpoints import CheckpointFile
 from pipelines.datasets.splits import Split, fingerprint, shares_a_question
 from pipelines.evaluation.metrics import majority_class, measure, warn_if_inverted
 from pipelines.evaluation.profile import profile
+from pipelines.leaks import all_met_pairs, reusable_members, with_clean_start
 from pipelines.plan import Planned, describe
 from pipelines.records import Run, RunData
 
@@ -64,7 +66,9 @@ class Job:
 
     def build(self, planned: Planned) -> PairClassifier:
         """The unfitted model."""
-        return REGISTRY[planned.name].build(planned.settings, self.resources)
+        reuse = REUSE_SETTINGS.values()
+        settings = {key: value for key, value in planned.settings.items() if key not in reuse}
+        return REGISTRY[planned.name].build(settings, self.resources)
 
     def key(self, planned: Planned) -> str:
         """Equal where the model, its settings, the seed and all the pairs are."""
@@ -75,6 +79,7 @@ class Job:
 
 def train_models(job: Job, plan: Sequence[Planned]) -> tuple[list[Run], list[str]]:
     """The saved runs, and a message for each failure. A failure costs only its own models."""
+    plan = [with_clean_start(planned, job.split) for planned in plan]
     runs: list[Run] = []
     failures: dict[str, list[str]] = {}
     groups: dict[str | None, list[Planned]] = {}
@@ -120,23 +125,36 @@ def _alone(job: Job, planned: Planned) -> Run:
     train, valid = job.split.train, job.split.valid
     path = job.root / planned.name / f".checkpoint-{job.key(planned)}.pt"
     checkpoint = CheckpointFile(path, job.resume)
+    reused = reusable_members(planned, job.split, job.resources.seed)
+    members = {"trained": {name: member for name, (member, _) in reused.items()}} if reused else {}
+    parents = [run for _, run in reused.values()]
     start = time.perf_counter()
     model = job.build(planned).fit(
         train.pairs,
         train.labels,
         validation=(valid.pairs, valid.labels) if valid else None,
         checkpoint=checkpoint,
+        **members,
     )
     seconds = checkpoint.earlier_seconds + time.perf_counter() - start
-    run = _save(job, planned, model, model.predict_proba(job.split.test.pairs)[:, 1], seconds)
+    seconds += sum(parent.fit_seconds for parent in parents)
+    scores = model.predict_proba(job.split.test.pairs)[:, 1]
+    run = _save(job, planned, model, scores, seconds, parents)
     checkpoint.discard()
     return run
 
 
 def _save(
-    job: Job, planned: Planned, model: PairClassifier, scores: NDArray[np.float64], seconds: float
+    job: Job,
+    planned: Planned,
+    model: PairClassifier,
+    scores: NDArray[np.float64],
+    seconds: float,
+    parents: Sequence[Run] = (),
 ) -> Run:
-    test, details = job.split.test, getattr(model.estimator_, "details_", {})
+    test, details = job.split.test, details_of(model)
+    if parents:
+        details = details | {"reused": {parent.model: parent.n_train for parent in parents}}
     run = Run(
         model=planned.name,
         setup=describe(planned, job.resources, details),
@@ -149,10 +167,11 @@ def _save(
         metrics=measure(test.labels, scores),
         details=details,
         importances=dict(islice(own_importances(model).items(), _SAVED_IMPORTANCES)),
-        versions=library_versions(neural=REGISTRY[planned.name].group == "neural"),
+        versions=library_versions(neural=REGISTRY[planned.name].uses_torch),
     )
     warn_if_inverted(run.metrics)
-    run = save_run(job.root, run, model, job.test_table.assign(probability=scores))
+    predictions = job.test_table.assign(probability=scores)
+    run = save_run(job.root, run, model, predictions, all_met_pairs(job.split, model, parents))
     logger.info("Accuracy %.4f, saved in %s", run.metrics["accuracy"], run.folder)
     return run
 

@@ -70,8 +70,8 @@ def tune(
     X, y = model.training_pairs(train.pairs, train.labels)
     estimator = model.estimator
     if isinstance(estimator, Pipeline):
-        # Features see no labels and cost more than most classifiers, so all trials share them.
-        X, estimator = clone(estimator[0]).fit_transform(X), estimator[1:]
+        # Features cost more than most classifiers, so all trials share them.
+        X, estimator = clone(estimator[0]).fit_transform(X, y), estimator[1:]
     paths = {key: _path_of(key, estimator) for key in grid}
     candidates = {paths[key]: values for key, values in grid.items()}
     logger.info("Trying %d candidates on %s pairs", len(ParameterGrid(grid)), f"{len(y):,}")

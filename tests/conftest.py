@@ -6,8 +6,11 @@ import pytest
 from hypothesis import settings
 from typer.testing import CliRunner
 
-from benchmarks.toys import TINY, colour_task, save_random_encoder
+from benchmarks.toys import TINY, colour_task, save_random_encoder, save_random_sentence_encoder
+from features import InputError
+from features.encoder_files import open_encoder
 from models import make_model
+from models.ours import fusion_key
 from models.registry import REGISTRY
 from pipelines.cli import app
 from pipelines.datasets import sources
@@ -17,6 +20,28 @@ settings.register_profile("quick", derandomize=True, max_examples=40, deadline=N
 settings.load_profile("quick")
 
 REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _cache_of_our_own(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ASKONCE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def real_encoder():
+    """The encoder of the shipped models. It is downloaded once."""
+    try:
+        return open_encoder()
+    except InputError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def tiny_sentence_encoder(tmp_path_factory, sample):
+    folder = tmp_path_factory.mktemp("encoders") / "tiny-onnx"
+    return save_random_sentence_encoder(folder, [*sample.pairs.flat, *colour_task(200)[0].flat])
 
 
 @pytest.fixture(scope="session")
@@ -76,10 +101,13 @@ def quick_model(request):
 
     def make(name, recipe="default", **settings):
         quick = {"n_estimators": 10, "epochs": 1, "width": 8, "device": "cpu"}
-        if name.startswith("bte"):
+        if name.startswith(("bte", "ensemble")):
             quick["encoder"] = request.getfixturevalue("tiny_encoder")
         elif name.startswith("deep"):
             pytest.importorskip("torch")
+        if name in ("fusion", "ensemble"):
+            quick[fusion_key(name, "encoder")] = request.getfixturevalue("tiny_sentence_encoder")
+            quick[fusion_key(name, "n_estimators")] = 10
         known = REGISTRY[name].defaults(recipe)
         quick = {key: quick[key] for key in quick if key in known}
         return make_model(name, jobs=1, recipe=recipe, **quick | settings)

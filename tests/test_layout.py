@@ -37,7 +37,7 @@ def test_lower_floors_do_not_print(package):
         ("import pipelines.cli", {"pandas", "numpy", "sklearn"}),
         (
             "import models, pipelines.training",
-            {"torch", "transformers", "ot", "gensim", "xgboost", "rapidfuzz"},
+            {"torch", "transformers", "ot", "gensim", "xgboost", "rapidfuzz", "onnxruntime"},
         ),
         ("import features as f; f.SemanticFeatures().fit_transform([('cat', 'dog')])", {"torch"}),
     ],

@@ -69,6 +69,7 @@ class BteEntry:
     head: str
     setup: str
     group = "neural"
+    uses_torch = True
     uses_vectors = False
 
     def defaults(self, recipe: str) -> Settings:
@@ -92,6 +93,7 @@ class DeepEntry:
 
     architecture: int
     group = "neural"
+    uses_torch = True
 
     @property
     def uses_vectors(self) -> bool:

@@ -25,7 +25,8 @@ Model = Annotated[
     str,
     Argument(
         metavar="MODEL",
-        help="A run's folder, its model.joblib, or a model's folder or name for its latest run.",
+        help="A run's folder, its model.joblib, a model's folder or name for its latest run, or "
+        "default for the shipped model.",
     ),
 ]
 File = Annotated[str, Argument(metavar="FILE", help="A table of pairs, or - for standard input.")]

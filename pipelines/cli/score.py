@@ -15,11 +15,13 @@ def evaluate(model: Model, file: File, *, as_json: AsJson = False, reading: Read
     from pipelines.artifacts import load_model
     from pipelines.datasets.pairs import read_labelled_pairs
     from pipelines.evaluation.metrics import measure, warn_if_inverted
+    from pipelines.leaks import warn_if_met
 
     classifier, run = load_model(model)
     data = read_labelled_pairs(file, reading)
     figures = measure(data.labels, classifier.predict_proba(data.pairs)[:, 1])
     warn_if_inverted(figures)
+    warn_if_met(classifier, run, data)
     result = {"model": run.model if run else model, **figures}
     if as_json:
         show_json(result)
@@ -42,7 +44,8 @@ def predict(
         float, Option(metavar="P", help="The least probability that is called a duplicate.")
     ] = 0.5,
     explain: Annotated[
-        bool, Option("--explain", help="Add the features that moved each score most (xgb models).")
+        bool,
+        Option("--explain", help="Add the features that moved each score most (not all models)."),
     ] = False,
     output: Out = None,
     raw: Raw = False,

@@ -46,7 +46,7 @@ def importance(
 
     classifier, run = load_model(model)
     if run is None:
-        fail(f"{model} is not in its run's folder, which has the test pairs that this needs.")
+        fail(f"{model} is not in a run's folder, which has the test pairs that this needs.")
     plot = plot or run.folder / "importance.png"
     check_choice("plot extension", plot.suffix.lower(), (".png", ".svg", ".pdf"))
     check_writable(plot.parent)

@@ -41,7 +41,10 @@ Assignments = Annotated[
 def run(
     *,
     model: Annotated[
-        str, Option(metavar="M", help="A name, a comma list, a glob, or classical, neural or all.")
+        str,
+        Option(
+            metavar="M", help="A name, a comma list, a glob, or classical, neural, ours or all."
+        ),
     ] = "xgb_char_tfidf",
     data: Data = None,
     valid: Valid = None,

@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from features.errors import InputError
-from features.text import Pairs, distinct_texts, loose_key
+from features.text import Pairs, distinct_texts, loose_key, pair_hashes
 from pipelines.datasets import columns
 from pipelines.datasets.labels import UNLABELLED, parse_labels
 from pipelines.datasets.tables import about, column_text, read_table
@@ -49,6 +49,11 @@ class LabelledPairs:
             " + ".join(part.name for part in parts),
             all(part.from_quora for part in parts),
         )
+
+    @cached_property
+    def hashes(self) -> NDArray[np.uint64]:
+        """What stands for each pair in a list of the pairs that a model has met."""
+        return pair_hashes(self.keys)
 
     def __len__(self) -> int:
         return len(self.labels)

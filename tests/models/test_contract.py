@@ -12,7 +12,7 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, cross_val_score
 
 from features import InputError
-from models import make_model, model_names
+from models import default_model, make_model, model_names
 
 ODD_TEXTS = [
     "word",
@@ -36,8 +36,11 @@ CASES = [(name, "default") for name in model_names()] + [
 ]
 
 
-@pytest.fixture(scope="module", params=CASES, ids="-".join)
+@pytest.fixture(scope="module", params=[*CASES, ("default",)], ids="-".join)
 def model(request, sample, quick_model):
+    if request.param == ("default",):
+        request.getfixturevalue("real_encoder")
+        return default_model()
     return quick_model(*request.param).fit(sample.pairs[:200], sample.labels[:200])
 
 

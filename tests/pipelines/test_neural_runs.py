@@ -60,9 +60,11 @@ def test_rows_name_their_encoder_and_stand_beside_the_papers(askonce, tiny_encod
     assert again == pytest.approx({"model": "bte_cnn_matched", **read_run(folder).metrics})
 
 
-def test_a_missing_extra_is_skipped_in_all_and_else_refused(askonce, monkeypatch, caplog):
+def test_a_missing_extra_is_skipped_in_all_and_else_refused(
+    askonce, monkeypatch, caplog, tiny_sentence_encoder
+):
     monkeypatch.setattr(extra, "find_spec", lambda name: None)
-    assert len(plan_models("all", {"epochs": 1})) == 28
-    assert "Skipping 8 models" in caplog.text
+    assert len(plan_models("all", {"epochs": 1, "fusion.encoder": tiny_sentence_encoder})) == 30
+    assert "Skipping 9 models" in caplog.text
     message = askonce.error("run", "--model", "deep_arch1")
     assert f'pip install -e "{Path(__file__).parents[2]}[neural]"' in message

@@ -1,0 +1,32 @@
+"""The public data sets that the shipped weights are fitted on and measured by.
+
+Each script takes a folder with `quora/` and `other/`, as docs/default.md lists them.
+"""
+
+from pathlib import Path
+
+import pandas as pd
+
+from pipelines.datasets.pairs import LabelledPairs, read_labelled_pairs
+from pipelines.options import ReadOptions
+
+PAWS_TRAINING_ROWS = 2000
+
+_PAIR_FILES = {
+    "quora": "quora/pairs.tsv.gz",
+    "quora_extra": "quora/extra.tsv.gz",
+    "wang_dev": "quora/wang_dev.tsv.gz",
+    "wang_test": "quora/wang_test.tsv.gz",
+    "medical": "other/medical_pairs.csv",
+    "covid": "other/covid_pairs_en.csv",
+    "paws": "other/paws_wiki_dev.tsv.gz",
+}
+
+
+def read_pairs(folder: str, name: str) -> LabelledPairs:
+    options = ReadOptions(quoting="none" if name == "paws" else "standard")
+    return read_labelled_pairs(str(Path(folder, _PAIR_FILES[name])), options)
+
+
+def read_other(folder: str, file: str) -> pd.DataFrame:
+    return pd.read_csv(Path(folder, "other", file), dtype=str, keep_default_na=False)

@@ -1,0 +1,41 @@
+"""Logistic regression that shrinks towards given weights, where scikit-learn's shrinks to zero."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import expit
+
+_LEAST_SPREAD = 0.1
+
+
+def fit_towards(
+    columns: NDArray[np.float64], labels: NDArray[np.int64], start: Sequence[float], pull: float
+) -> NDArray[np.float64]:
+    """Weights and, last, the intercept. The scale and the intercept of `start` move freely.
+
+    >>> columns, labels = np.array([[0.0, 1], [1, 1], [1, 0], [0, 0]]), np.array([0, 1, 1, 0])
+    >>> weak, strong = (fit_towards(columns, labels, [0, 1, 0], pull) for pull in (0.01, 100))
+    >>> bool(weak[0] > 5), bool(strong[0] < 0.1)
+    (True, True)
+    """
+    weights, intercept = np.array(start[:-1]), start[-1]
+    margin = columns @ weights + intercept
+    centre, spread = columns.mean(axis=0), np.maximum(columns.std(axis=0), _LEAST_SPREAD)
+    design = np.column_stack([(columns - centre) / spread, margin, np.ones(len(margin))])
+    # A slight pull on the last two keeps them finite where a line separates the classes.
+    pulls = np.array([*[pull] * len(weights), 0.5, 0.05])
+
+    def loss_and_gradient(change: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+        logits = margin + design @ change
+        loss = np.sum(np.logaddexp(0, logits) - labels * logits) + pulls @ change**2
+        return loss, design.T @ (expit(logits) - labels) + 2 * pulls * change
+
+    *steps, stretch, shift = minimize(
+        loss_and_gradient, np.zeros(len(pulls)), jac=True, method="L-BFGS-B"
+    ).x
+    moved = np.array(steps) / spread
+    return np.append(
+        (1 + stretch) * weights + moved, (1 + stretch) * intercept + shift - moved @ centre
+    )
