@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from features.text import normalise
 from pipelines.datasets.pairs import LabelledPairs, read_labelled_pairs
 from pipelines.options import ReadOptions
 
@@ -30,3 +31,10 @@ def read_pairs(folder: str, name: str) -> LabelledPairs:
 
 def read_other(folder: str, file: str) -> pd.DataFrame:
     return pd.read_csv(Path(folder, "other", file), dtype=str, keep_default_na=False)
+
+
+def quora_questions(folder: str, count: int) -> list[str]:
+    """The first `count` distinct questions, each on one line."""
+    parts = (read_pairs(folder, name).pairs.flat for name in ("quora", "quora_extra"))
+    distinct = dict.fromkeys(normalise(text) for part in parts for text in part)
+    return list(filter(None, distinct))[:count]

@@ -73,6 +73,6 @@ def _from_hub(name: str) -> SentenceEncoder:
 
 def _read(name: str, network: Path, tokenizer: Path) -> SentenceEncoder:
     encoder = SentenceEncoder(name, network.read_bytes(), tokenizer.read_text(encoding="utf-8"))
-    # Running it now makes a wrong file this function's error.
-    logger.debug("%s gives %d numbers for a text", name, encoder.width)
+    if not encoder.width:  # This runs the network, so a wrong file fails here too.
+        raise ValueError("it gives empty vectors")
     return encoder

@@ -15,6 +15,8 @@ from features.progress import chunks
 from features.text import as_pairs, distinct_texts
 from features.wording import Wording, is_readable, wording_of
 
+LONE_CONFLICT_NAMES = tuple(f"only_{kind}_changed" for kind in Conflicts._fields)
+
 _CHUNK_PAIRS = 10_000
 _RIDGE = 0.01
 _OVERLAP_FOR_CONFLICTS = (0.4, 0.7)
@@ -39,7 +41,7 @@ class SimilarityFeatures(CarriesEncoder, NamedFeatures):
         "word_overlap",
         "length",
         "length_gap",
-        *(f"only_{kind}_changed" for kind in Conflicts._fields),
+        *LONE_CONFLICT_NAMES,
     )
     learns = True
 
@@ -109,6 +111,8 @@ def lone_conflicts(a: Wording, b: Wording) -> list[float]:
     """
     least, full = _OVERLAP_FOR_CONFLICTS
     alike = min(max(jaccard(set(a.words), set(b.words)) - least, 0) / (full - least), 1)
+    if not alike:
+        return [0.0] * len(Conflicts._fields)
     return [alike * found for found in conflicts_of(a, b)]
 
 

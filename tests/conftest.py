@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 from benchmarks.toys import TINY, colour_task, save_random_encoder, save_random_sentence_encoder
 from features import InputError
+from features.encoder import SentenceEncoder
 from features.encoder_files import open_encoder
 from models import make_model
 from models.ours import fusion_key
@@ -123,3 +124,14 @@ def write_rows(tmp_path):
         return str(tmp_path / name)
 
     return write
+
+
+@pytest.fixture
+def network_runs(monkeypatch, tmp_path):
+    """The token sequences that go through a sentence encoder, starting from an empty cache."""
+    monkeypatch.setenv("ASKONCE_CACHE", str(tmp_path / "cache"))
+    seen, run = [], SentenceEncoder._run
+    monkeypatch.setattr(
+        SentenceEncoder, "_run", lambda self, ids: seen.append(ids) or run(self, ids)
+    )
+    return seen

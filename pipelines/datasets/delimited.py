@@ -26,14 +26,20 @@ _SEPARATORS = "\t,;|"
 _SAMPLE_LINES = 200
 
 
-def read_delimited(content: bytes, source: str, options: ReadOptions) -> Rows:
+def read_delimited(
+    content: bytes, source: str, options: ReadOptions, may_be_one_column: bool = False
+) -> Rows:
     """Parse strictly, with the separator that gives the most even rows."""
     check_choice("--quoting", options.quoting, ("standard", "none"))
     quoting = csv.QUOTE_NONE if options.quoting == "none" else csv.QUOTE_MINIMAL
     csv.field_size_limit(MAX_CELL_CHARACTERS)
     head = io.StringIO(as_text(content, options).read(MAX_CELL_CHARACTERS), newline="")
     sample = list(islice(head, _SAMPLE_LINES))
-    separator = max(_SEPARATORS, key=lambda candidate: _evenness(sample, candidate, quoting))
+    evenness = {candidate: _evenness(sample, candidate, quoting) for candidate in _SEPARATORS}
+    separator = max(evenness, key=evenness.__getitem__)
+    if may_be_one_column and evenness[separator][0] <= 0.5 and separator not in "".join(sample[:1]):
+        # Most rows and the header lack it, so it is punctuation inside the one column.
+        separator = "\x1f"
     reader = _reader(_bounded_lines(as_text(content, options)), separator, quoting, strict=True)
 
     rows: Rows = {}

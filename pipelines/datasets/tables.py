@@ -13,6 +13,7 @@ from pipelines.datasets.delimited import (
     MAX_CELL_CHARACTERS,
     QUOTING_ADVICE,
     Rows,
+    as_text,
     cell_too_long,
     read_delimited,
 )
@@ -27,19 +28,31 @@ FindHeader = Callable[[list[list[str]]], int | None]
 _JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"')
 
 
-def read_table(source: str, options: ReadOptions, find_header: FindHeader) -> pd.DataFrame:
-    """Read a file, or `-`. Without a header, the columns are labelled by their positions from 1."""
+def read_table(
+    source: str, options: ReadOptions, find_header: FindHeader, one_column: str | None = None
+) -> pd.DataFrame:
+    """Read a file, or `-`. Without a header, the columns are labelled by their positions from 1.
+
+    With `one_column`, a single column will do. It is the name that a .txt file's lines get, and
+    an empty file is then a table with no rows.
+    """
     with about(source):
         content, extension = unpack(source, options.max_megabytes)
         if content.startswith(formats.PARQUET_MAGIC) or extension == ".parquet":
             table = formats.read_parquet(content, options)
         elif content.startswith(ZIP_MAGIC) or extension in (".xlsx", ".xls"):
             table = _as_table(formats.read_workbook(content, options), source, find_header)
+        elif one_column and extension == ".txt":
+            lines = [line.rstrip("\r\n") for line in as_text(content, options)]
+            table = pd.DataFrame({one_column: lines}, range(1, len(lines) + 1), dtype=object)
         elif extension in (".json", ".jsonl", ".ndjson") or _JSON_START.match(content):
             table = formats.read_json(content, options)
         else:
-            table = _as_table(read_delimited(content, source, options), source, find_header)
-        if table.columns.empty:
+            rows = read_delimited(content, source, options, may_be_one_column=bool(one_column))
+            table = _as_table(rows, source, find_header)
+        if table.columns.empty and one_column:
+            table = pd.DataFrame({one_column: []}, dtype=object)
+        elif table.columns.empty:
             raise InputError("the file is empty.")
         if (line := line_of_long_cell(table, MAX_CELL_CHARACTERS)) is not None:
             raise InputError(cell_too_long(line))
@@ -64,9 +77,9 @@ def about(source: str) -> Iterator[None]:
 
 
 def column_text(table: pd.DataFrame, position: int) -> pd.Series:
-    """A column as strings, whatever type Parquet gave it. A missing value is an empty string."""
+    """A column as strings, whatever its type. A missing value is an empty string."""
     column = table.iloc[:, position]
-    if isinstance(column.dtype, pd.ArrowDtype):
+    if column.dtype != object:
         texts = ["" if cell is pd.NA or cell != cell else str(cell) for cell in column.tolist()]
         return pd.Series(texts, index=column.index, dtype=object)
     return column
@@ -97,9 +110,9 @@ def _as_table(rows: Rows, source: str, find_header: FindHeader) -> pd.DataFrame:
     width = len(first)
     while not first[width - 1] and not any(any(row[width - 1 : width]) for row in body.values()):
         width -= 1
-    if width == 2:
-        # Two empty cells can be a pair of empty questions, and no pair may be lost.
-        empty = {n: row for n, row in rows.items() if n >= body_start and len(row) == 2}
+    if width <= 2:
+        # So few empty cells can be an empty question or a pair of them, and none may be lost.
+        empty = {n: row for n, row in rows.items() if n >= body_start and len(row) == width}
         body = dict(sorted((empty | body).items()))
     for line, row in body.items():
         if len(row) < width or any(map(str.strip, row[width:])):

@@ -22,6 +22,8 @@ from pipelines.files import appearing_whole, check_writable
 
 logger = logging.getLogger(__name__)
 
+PAGE_EXTENSIONS = (".html", ".htm")
+
 _EXTENSIONS = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _NUMBER = re.compile(r"[-+]\d*[.,]?\d+([eE][-+]?\d+)?")
@@ -39,11 +41,11 @@ class Output:
     def extension(self) -> str:
         return self.path.suffix.lower() if self.path else ".csv"
 
-    def check(self, source: str | None = None) -> None:
+    def check(self, source: str | None = None, *, or_page: bool = False) -> None:
         """Refuse a path that can't be written, or that is the input."""
         if self.path is None:
             return
-        check_choice("output extension", self.extension, _EXTENSIONS)
+        check_choice("output extension", self.extension, _EXTENSIONS + or_page * PAGE_EXTENSIONS)
         if self.path.is_dir():
             raise InputError(f"{self.path} is a folder. Give -o the name of a file.")
         if source and self.path.exists() and Path(source).exists() and self.path.samefile(source):
@@ -71,6 +73,12 @@ class Output:
                 with partial.open("w", encoding="utf-8", newline="") as file:
                     write = _write_jsonl if self.extension == ".jsonl" else self._write_delimited
                     write(table, file.write)
+
+    def write_page(self, page: str) -> None:
+        """Write HTML."""
+        assert self.path
+        with appearing_whole(self.path.resolve()) as partial:
+            partial.write_text(page, encoding="utf-8")
 
     def _write_delimited(self, table: pd.DataFrame, write: Callable[[str], Any]) -> None:
         # csv quotes only the line ends that are in its terminator, so it gets both kinds.

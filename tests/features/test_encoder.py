@@ -14,28 +14,21 @@ from features.encoder_files import open_encoder
 TEXTS = ["How do I reset my password?", "how do i RESET my password?", "Refund?", "", "\ud83d"]
 
 
-@pytest.fixture
-def runs(monkeypatch, tmp_path):
-    """The token sequences that go through a network, starting from an empty cache."""
-    monkeypatch.setenv("ASKONCE_CACHE", str(tmp_path / "cache"))
-    seen, run = [], SentenceEncoder._run
-    monkeypatch.setattr(
-        SentenceEncoder, "_run", lambda self, ids: seen.append(ids) or run(self, ids)
-    )
-    return seen
-
-
-def test_each_text_is_encoded_once_and_a_warm_cache_changes_nothing(tiny_sentence_encoder, runs):
+def test_each_text_is_encoded_once_and_a_warm_cache_changes_nothing(
+    tiny_sentence_encoder, network_runs
+):
     first, second = open_encoder(tiny_sentence_encoder), open_encoder(tiny_sentence_encoder)
-    runs.clear()
+    network_runs.clear()
     cold = first.encode(TEXTS * 2)
-    assert len(runs) == 4
+    assert len(network_runs) == 4
     np.testing.assert_array_equal(second.encode(TEXTS * 2), cold)
-    assert len(runs) == 4
+    assert len(network_runs) == 4
     np.testing.assert_allclose(np.linalg.norm(cold, axis=1), 1, atol=1e-3)
 
 
-def test_the_cache_holds_no_text_and_keeps_encoders_apart(tiny_sentence_encoder, runs, tmp_path):
+def test_the_cache_holds_no_text_and_keeps_encoders_apart(
+    tiny_sentence_encoder, network_runs, tmp_path
+):
     encoder = open_encoder(tiny_sentence_encoder)
     encoder.encode(TEXTS)
     SentenceEncoder("other", encoder.network, encoder.tokenizer + " ").encode(TEXTS)
@@ -45,7 +38,9 @@ def test_the_cache_holds_no_text_and_keeps_encoders_apart(tiny_sentence_encoder,
 
 
 @pytest.mark.parametrize("fault", ["damaged", "not a folder"])
-def test_a_broken_cache_costs_only_a_notice(tiny_sentence_encoder, runs, tmp_path, caplog, fault):
+def test_a_broken_cache_costs_only_a_notice(
+    tiny_sentence_encoder, network_runs, tmp_path, caplog, fault
+):
     encoder = open_encoder(tiny_sentence_encoder)
     expected = encoder.encode(TEXTS)
     if fault == "damaged":
@@ -65,7 +60,7 @@ def test_the_int8_encoder_gives_one_vector_in_any_batch(real_encoder, monkeypatc
     np.testing.assert_array_equal(*vectors)
 
 
-def test_a_pickle_holds_the_encoder(tiny_sentence_encoder, runs):
+def test_a_pickle_holds_the_encoder(tiny_sentence_encoder, network_runs):
     encoder = open_encoder(tiny_sentence_encoder)
     copy = pickle.loads(pickle.dumps(encoder))
     assert copy.fingerprint == encoder.fingerprint
