@@ -2,11 +2,11 @@
 
 import typer
 
-from pipelines.cli import score, study, train
+from pipelines.cli import score, search, study, train
 from pipelines.cli.common import command
 
 app = typer.Typer(
-    help="Train, compare and apply models that say whether two questions ask the same thing.",
+    help="Find duplicate questions, and train and compare the models that recognise them.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -16,8 +16,14 @@ for function in (
     *(train.run, train.tune, train.models),
     *(score.evaluate, score.predict, score.features),
     *(study.compare, study.importance, study.report),
+    search.find,
 ):
     app.command()(command(function))
+
+index = typer.Typer(help="Store questions, and check new ones against them.", no_args_is_help=True)
+for action in (search.add, search.query, search.remove, search.info):
+    index.command()(command(action))
+app.add_typer(index, name="index")
 
 
 def main() -> None:

@@ -78,15 +78,15 @@ def report(
 ) -> None:
     """Write one HTML page about saved runs."""
     from features.errors import check_choice
+    from pipelines.datasets.writing import PAGE_EXTENSIONS, Output
     from pipelines.evaluation.report import make_report
-    from pipelines.files import appearing_whole, check_writable
+    from pipelines.files import check_writable
 
     if output:
-        check_choice("report extension", output.suffix.lower(), (".html", ".htm"))
+        check_choice("report extension", output.suffix.lower(), PAGE_EXTENSIONS)
         check_writable(output.parent)
     page, output = make_report(folder, test_set), output or folder / "report.html"
-    with appearing_whole(output) as partial:
-        partial.write_text(page, encoding="utf-8")
+    Output(output).write_page(page)
     show(str(output))
 
 

@@ -19,7 +19,7 @@ def test_each_format_has_fixtures():
 
 @pytest.mark.parametrize("folder", RUNS, ids=lambda folder: f"{folder.parent.name}-{folder.name}")
 def test_a_stored_model_gives_its_stored_scores(folder):
-    if folder.name.startswith(("bte", "deep")):
+    if folder.name.startswith(("bte", "deep", "ensemble")):
         pytest.importorskip("torch")
     model, run = load_model(str(folder))
     expected = run.predictions["probability"]

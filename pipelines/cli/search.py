@@ -1,0 +1,181 @@
+"""The commands `find` and `index`."""
+
+import logging
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from pipelines.cli.common import AsJson, Out, Raw, fail, show, show_json
+from pipelines.options import ReadOptions
+
+logger = logging.getLogger(__name__)
+
+Export = Annotated[
+    str, Argument(metavar="FILE", help="A table, a .txt file with a question a line, or -.")
+]
+Index = Annotated[Path, Argument(metavar="INDEX", help="The index's file.")]
+TextColumns = Annotated[
+    list[str] | None,
+    Option(
+        "--text", metavar="COL", help="The text's column; repeat it to join a title and a body."
+    ),
+]
+IdColumn = Annotated[str | None, Option("--id", metavar="COL", help="The id's column.")]
+Encoder = Annotated[
+    str | None, Option(metavar="NAME|FOLDER", help="An ONNX sentence encoder instead of the usual.")
+]
+
+
+def find(
+    file: Export,
+    *,
+    text: TextColumns = None,
+    id: IdColumn = None,
+    against: Annotated[
+        str | None, Option(metavar="FILE", help="Match the rows to this file's, not to each other.")
+    ] = None,
+    model: Annotated[
+        str | None, Option("--model", metavar="MODEL", help="Score the candidates with this model.")
+    ] = None,
+    threshold: Annotated[
+        float | None, Option(metavar="P", help="The least probability of a match. [default: 0.5]")
+    ] = None,
+    labels: Annotated[
+        str | None, Option(metavar="FILE", help="Labelled pairs, which override their scores.")
+    ] = None,
+    precision: Annotated[
+        float | None,
+        Option(metavar="P", help="Choose the threshold for this precision on --labels."),
+    ] = None,
+    keep: Annotated[Literal["first", "last"], Option(help="A group's row to keep.")] = "first",
+    pairs: Annotated[
+        bool, Option("--pairs", help="Write matching pairs instead of groups.")
+    ] = False,
+    output: Annotated[
+        Path | None,
+        Option(
+            "--output", "-o", help="A table to write, or a .html page for reviewing the groups."
+        ),
+    ] = None,
+    raw: Raw = False,
+    encoder: Encoder = None,
+    reading: ReadOptions,
+) -> None:
+    """Group the duplicate questions of an export."""
+    from pipelines.datasets.writing import PAGE_EXTENSIONS, Output
+    from pipelines.search.duplicates import ADDED_COLUMNS
+    from pipelines.search.find import check_options, find_duplicates
+    from pipelines.search.rows import read_rows
+    from pipelines.search.verdicts import read_labels
+
+    check_options(threshold, precision, keep, has_labels=labels is not None)
+    destination = Output(output, raw)
+    is_page = destination.extension in PAGE_EXTENSIONS
+    if is_page and pairs:
+        fail("The page shows groups. Write --pairs to a table.")
+    for source in (file, against, labels):
+        destination.check(source, or_page=True)
+    rows = read_rows(file, reading, text, id)
+    destination.check_fits(rows.table, added_columns=len(ADDED_COLUMNS))
+    # The review page saves its labels as plain UTF-8, whatever the export is.
+    of_labels = replace(ReadOptions(), columns=reading.columns, positive=reading.positive)
+    found = find_duplicates(
+        rows,
+        against=read_rows(against, reading, text, id, lenient=True) if against else None,
+        model=model,
+        threshold=threshold,
+        labels=read_labels(labels, of_labels) if labels else None,
+        precision=precision,
+        keep=keep,
+        encoder=encoder,
+    )
+    if is_page:
+        destination.write_page(found.page())
+    else:
+        table = found.pairs() if pairs else found.table()
+        destination.check_fits(table, added_columns=0)
+        destination.write(table)
+    logger.info("%r", found)
+
+
+def add(
+    index: Index,
+    file: Export,
+    *,
+    text: TextColumns = None,
+    id: IdColumn = None,
+    encoder: Encoder = None,
+    reading: ReadOptions,
+) -> None:
+    """Store a file's rows. A known id is replaced."""
+    from pipelines.search import QuestionIndex
+    from pipelines.search.rows import read_rows
+
+    QuestionIndex(index, encoder).add(read_rows(file, reading, text, id))
+
+
+def remove(index: Index, ids: Annotated[list[str], Argument(metavar="ID...")]) -> None:
+    """Remove rows by their ids."""
+    from pipelines.search import QuestionIndex
+
+    QuestionIndex(index).remove(ids)
+
+
+def query(
+    index: Index,
+    question: Annotated[str | None, Argument(metavar="[TEXT]", help="A new question.")] = None,
+    *,
+    file: Annotated[
+        str | None, Option("--file", metavar="FILE", help="Ask for each row of this file instead.")
+    ] = None,
+    top: Annotated[int, Option(metavar="K", help="Matches for each question.")] = 5,
+    text: TextColumns = None,
+    id: IdColumn = None,
+    output: Out = None,
+    raw: Raw = False,
+    as_json: AsJson = False,
+    encoder: Encoder = None,
+    reading: ReadOptions,
+) -> None:
+    """List the stored questions that are most likely to ask the same, best first."""
+    import pandas as pd
+
+    from pipelines.datasets.writing import Output
+    from pipelines.search import Match, QuestionIndex
+    from pipelines.search.rows import read_rows
+
+    if (question is None) == (file is None) or (as_json and output):
+        fail("Give either TEXT or --file FILE, and either --json or -o OUT or neither.")
+    destination, stored = Output(output, raw), QuestionIndex(index, encoder)
+    for source in (file, str(index)):
+        destination.check(source)
+    names = list(Match.__annotations__)
+    if file is None:
+        records = list(map(asdict, stored.query(question or "", top)))
+    else:
+        rows, names = read_rows(file, reading, text, id), ["query_id", "query", *names]
+        answers = zip(rows.ids, rows.texts, stored.query_many(rows.texts, top), strict=True)
+        records = [
+            {"query_id": asking, "query": asked, **asdict(match)}
+            for asking, asked, matches in answers
+            for match in matches
+        ]
+    if as_json:
+        show_json(records)
+    else:
+        table = pd.DataFrame(records, columns=names)
+        destination.check_fits(table, added_columns=0)
+        destination.write(table)
+
+
+def info(index: Index, as_json: AsJson = False) -> None:
+    """Say what an index holds."""
+    from pipelines.search import QuestionIndex
+
+    facts = QuestionIndex(index).info()
+    if as_json:
+        show_json(facts)
+    else:
+        show("\n".join(f"{name:15} {value}" for name, value in facts.items()))

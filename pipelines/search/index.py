@@ -1,0 +1,167 @@
+"""A stored collection that answers "was this asked before?"."""
+
+import hashlib
+import logging
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from features.cleaning import copy_key, first_of_each, lines_of, without_templates
+from features.encoder import SentenceEncoder, Vectors
+from features.encoder_files import EncoderSource
+from features.errors import InputError
+from features.neighbourhood import encode_texts
+from features.progress import chunks
+from features.text import MAX_CHARACTERS
+from models.collection_score import collection_encoder
+from pipelines.search.candidates import warn_if_unreadable
+from pipelines.search.reasons import reason_for
+from pipelines.search.rows import Names, Questions, as_rows, clean_texts
+from pipelines.search.scored import DECIMALS
+from pipelines.search.snapshot import Snapshot
+from pipelines.search.store import Store, transaction
+
+logger = logging.getLogger(__name__)
+
+MOST_MATCHES = 1000
+
+
+@dataclass(frozen=True)
+class Match:
+    """A stored question, and how likely it is that one answer would serve it and the query."""
+
+    id: str
+    text: str
+    probability: float
+    reason: str
+
+
+class QuestionIndex:
+    """The index in one file. Each call sees what other processes have written by then."""
+
+    def __init__(self, path: str | os.PathLike[str], encoder: EncoderSource | None = None) -> None:
+        self.path = Path(path)
+        self._encoder_source = encoder
+        self._snapshot: Snapshot | None = None
+
+    def add(self, questions: Questions, *, text: Names = None, id: str | None = None) -> list[str]:
+        """Store rows, and give their ids. A known id is replaced. The first call makes the file."""
+        rows, encoder = as_rows(questions, text, id), self._encoder
+        with transaction(self.path, create=True) as store:
+            if not store.is_new:
+                store.check_encoder(encoder)
+            known = store.templates()
+        cleaned, templates = clean_texts(rows.texts, known)
+        distinct = {_hash(key): at[:MAX_CHARACTERS] for key, at in first_of_each(cleaned).items()}
+        with transaction(self.path, create=True) as store:
+            new = _lacking(store, distinct)
+        warn_if_unreadable(list(new.values()))
+        vectors = encode_texts(encoder, list(new.values()))
+
+        with transaction(self.path, write=True, create=True) as store:
+            if store.is_new:
+                store.create(encoder)
+            store.check_encoder(encoder)
+            store.add_texts(new, new.values(), vectors)
+            # Another writer may have removed a text since the first look.
+            gone = _lacking(store, distinct)
+            store.add_texts(gone, gone.values(), encode_texts(encoder, list(gone.values())))
+            ids = _free_numbers(rows.texts, store.questions()) if rows.is_numbered else rows.ids
+            keys = (_hash(copy_key(text)) for text in cleaned)
+            store.put_questions(zip(ids, map(_storable, rows.texts), keys, strict=True), templates)
+        logger.info("Stored %s rows, with %s new texts", f"{len(ids):,}", f"{len(new):,}")
+        self._refresh()
+        return ids
+
+    def remove(self, ids: Iterable[str]) -> None:
+        """Remove all these rows or, if an id is unknown, none."""
+        ids = [ids] if isinstance(ids, str) else list(map(str, ids))
+        with transaction(self.path, write=True) as store:
+            if unknown := sorted(set(ids) - store.known_ids(ids)):
+                raise InputError(f"{self.path} has no id {unknown[0]!r}. Nothing was removed.")
+            store.remove_questions(ids)
+        self._refresh()
+
+    def query(self, text: str, top: int = 5) -> list[Match]:
+        """The `top` likeliest duplicates, best first, however unlikely they are."""
+        return self.query_many([text], top)[0]
+
+    def query_many(self, texts: Sequence[str], top: int = 5) -> list[list[Match]]:
+        """The same for each of several texts, which are encoded together."""
+        if not 1 <= top <= MOST_MATCHES:
+            raise InputError(f"--top takes a number from 1 to {MOST_MATCHES}, not {top}.")
+        with transaction(self.path) as store:
+            store.check_encoder(self._encoder)
+            templates = store.templates()
+        cleaned = [_storable(without_templates(lines_of(text), templates)) for text in texts]
+        warn_if_unreadable(cleaned)
+        vectors = encode_texts(self._encoder, [text[:MAX_CHARACTERS] for text in cleaned])
+        return [
+            self._matches(cleaned[row.start], vectors[row], top)
+            for row in chunks("Querying", len(texts), 1)
+        ]
+
+    def info(self) -> dict[str, Any]:
+        """`count`, `distinct_texts`, `encoder`, `revision` and `format_version`."""
+        with transaction(self.path) as store:
+            return store.info()
+
+    @cached_property
+    def _encoder(self) -> SentenceEncoder:
+        return collection_encoder(self._encoder_source)
+
+    def _matches(self, text: str, vector: Vectors, top: int) -> list[Match]:
+        if not copy_key(text):
+            return []
+        with transaction(self.path) as store:
+            copy = store.number_of(_hash(copy_key(text)))
+            scores = self._current(store).score(store, text[:MAX_CHARACTERS], vector, copy, top)
+            ranked = sorted(scores.items(), key=lambda item: -item[1])
+            matches: list[Match] = []
+            for number, probability in ([(copy, 1.0)] if copy else []) + ranked:
+                if len(matches) == top:
+                    break
+                reason = reason_for(text, text if number == copy else store.texts([number])[0][0])
+                for id, written in store.questions_with(number, top - len(matches)):
+                    matches.append(Match(id, written, round(probability, DECIMALS), reason))
+            return matches
+
+    def _current(self, store: Store) -> Snapshot:
+        if self._snapshot is None or self._snapshot.revision != store.revision():
+            self._snapshot = Snapshot.of(store)
+        return self._snapshot
+
+    def _refresh(self) -> None:
+        """The writer pays for a new side file, not the next query."""
+        with transaction(self.path) as store:
+            self._current(store)
+
+
+def _hash(key: str) -> bytes:
+    return hashlib.blake2b(key.encode(errors="replace"), digest_size=16).digest()
+
+
+def _storable(text: str) -> str:
+    """SQLite refuses half of a surrogate pair."""
+    return text.encode(errors="replace").decode()
+
+
+def _lacking(store: Store, texts: dict[bytes, str]) -> dict[bytes, str]:
+    return {key: _storable(text) for key, text in texts.items() if store.number_of(key) is None}
+
+
+def _free_numbers(texts: Sequence[str], stored: dict[str, str]) -> list[str]:
+    """Ids for rows that have none. A second file's row 1 must not replace the first file's."""
+    ids_of: dict[str, list[str]] = {}
+    for id, text in reversed(stored.items()):
+        ids_of.setdefault(text, []).append(id)
+    highest = max((int(id) for id in stored if id.isdecimal() and len(id) < 30), default=0)
+    numbers = map(str, count(highest + 1))
+    ids = [same.pop() if (same := ids_of.get(_storable(text))) else next(numbers) for text in texts]
+    if highest and (first_new := str(highest + 1)) in ids:
+        logger.info("The rows have no ids, so the new ones are numbered from %s", first_new)
+    return ids
