@@ -18,12 +18,16 @@ class Measured:
 
 
 def askonce(*arguments: str) -> Measured:
-    command = [sys.executable, "-c", "from pipelines.cli import main; main()", *arguments]
+    return python("-c", "from pipelines.cli import main; main()", *arguments)
+
+
+def python(*arguments: str) -> Measured:
+    command = [sys.executable, *arguments]
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     if status:
-        sys.exit(f"askonce {' '.join(arguments)} failed")
+        sys.exit(f"python {' '.join(arguments)} failed")
     bytes_a_unit = 1 if sys.platform == "darwin" else 1024
     return Measured(output, time.perf_counter() - start, usage.ru_maxrss * bytes_a_unit / 1e9)
