@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from features.encoder import SentenceEncoder, Vectors
-from features.text_search import NOBODY
+from features.text_search import NOBODY, TextSearch
 from features.wording import is_readable
 
 NEIGHBOURS = 20
@@ -24,8 +24,10 @@ _SMOOTHING_WIDTH = 0.1
 _CROWD = 5
 # Outside this range, a lone pair would match at any cosine, and a swarm of near copies at none.
 _CROWDING_RANGE = (0.55, 0.75)
-# Shared words help long texts and hurt short ones. Their part rises between these word counts.
-_WORDS_MATTER = (30, 80)
+# Shared words help among tickets and hurt among short questions. Their part rises between these
+# means of a collection's distinct terms a text.
+_WORDS_MATTER = (25, 45)
+_LONG_TEXT_WORDS = 30
 _MOST_FOR_WORDS = 0.5
 _CHUNK = 8192
 
@@ -33,7 +35,7 @@ _CHUNK = 8192
 def encode_texts(encoder: SentenceEncoder, texts: Sequence[str], jobs: int | None = -1) -> Vectors:
     """A long text's first line, its title, counts as much as all of it. Unreadable texts get 0."""
     rows = [at for at, text in enumerate(texts) if is_readable(text)]
-    titled = [at for at in rows if "\n" in texts[at] and word_part(texts[at])]
+    titled = [at for at in rows if "\n" in texts[at] and texts[at].count(" ") > _LONG_TEXT_WORDS]
     vectors = encoder.encode([texts[at] for at in rows], jobs)
     if len(rows) < len(texts):
         readable, vectors = vectors, np.zeros((len(texts), encoder.width), dtype=np.float32)
@@ -43,12 +45,11 @@ def encode_texts(encoder: SentenceEncoder, texts: Sequence[str], jobs: int | Non
     return vectors
 
 
-def word_part(text: str) -> float:
-    """How much of a text's similarity to others comes from shared terms, not from its vector."""
-    if not is_readable(text):
-        return 1
+def word_part_in(searches: Sequence[TextSearch]) -> float:
+    """How much of a similarity in this collection comes from shared terms, not from vectors."""
+    terms_a_text = sum(at.postings.nnz for at in searches) / max(sum(map(len, searches)), 1)
     least, full = _WORDS_MATTER
-    return _MOST_FOR_WORDS * min(max(text.count(" ") - least, 0) / (full - least), 1)
+    return _MOST_FOR_WORDS * min(max(terms_a_text - least, 0) / (full - least), 1)
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,12 @@ class Neighbourhoods:
 
     @classmethod
     def of(
-        cls, texts: Sequence[str], terms: sparse.csr_matrix, vectors: Vectors, found: Positions
+        cls,
+        texts: Sequence[str],
+        terms: sparse.csr_matrix,
+        vectors: Vectors,
+        found: Positions,
+        word_part: float,
     ) -> Self:
         """`vectors` starts with the texts', and `found` has each text's nearest among them."""
         neighbours, smoothed, crowding = [], [], []
@@ -79,7 +85,7 @@ class Neighbourhoods:
             pulls = _as_rows(near[:, :_SMOOTHED_OVER], weights[:, :_SMOOTHED_OVER], len(vectors))
             smoothed.append(_unit(vectors[own] + pulls @ vectors).astype(np.float16))
             crowding.append(cosines[:, :_CROWD].mean(axis=1).clip(*_CROWDING_RANGE))
-        parts = np.array(list(map(word_part, texts)), dtype=np.float64)
+        parts = np.array([word_part if is_readable(text) else 1.0 for text in texts])
         stacked = sparse.vstack(neighbours, "csr"), np.vstack(smoothed), np.hstack(crowding)
         return cls(texts, vectors, terms, parts, *stacked)
 
@@ -89,8 +95,7 @@ class Neighbourhoods:
         for start in range(0, len(pairs), _CHUNK):
             a, b = pairs[start : start + _CHUNK].T
             cosine, smoothed = (_dots(at[a], at[b]) for at in (self.vectors, self.smoothed))
-            sides = self.word_parts[[a, b]]
-            part = np.where(sides.max(axis=0) == 1, 1, sides.mean(axis=0))
+            part = np.maximum(self.word_parts[a], self.word_parts[b])
             # The root puts TF-IDF's cosine on about the scale of the encoder's.
             by_words = np.sqrt(_sparse_dots(self.terms, a, b)) if part.any() else 0
             values[start : start + _CHUNK] = np.column_stack(

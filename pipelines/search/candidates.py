@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from features.encoder import SentenceEncoder
-from features.neighbourhood import NEIGHBOURS, Neighbourhoods, Positions, encode_texts
+from features.neighbourhood import NEIGHBOURS, Neighbourhoods, Positions, encode_texts, word_part_in
 from features.terms import count_terms, weigh_terms
 from features.text import MAX_CHARACTERS
 from features.text_search import NOBODY, TextSearch
@@ -29,15 +29,14 @@ def candidates_of(
     search = TextSearch.of(vectors, counts)
     terms = weigh_terms(counts, search.frequencies(counts.indices), len(texts))
     found = search.nearest(vectors, NEIGHBOURS + 1)
-    collection = Neighbourhoods.of(texts, terms, vectors, found)
+    collection = Neighbourhoods.of(texts, terms, vectors, found, word_part_in([search]))
 
     asking = answering = np.arange(len(texts))
     if targets is not None:
         asking, answering = np.flatnonzero(~targets), np.flatnonzero(targets)
         search = TextSearch.of(vectors[answering], counts[answering])
         found = search.nearest(vectors[asking], NEIGHBOURS)
-    # A short text can have a long duplicate, so across two files every text asks by its words.
-    by_words = asking[(collection.word_parts[asking] > 0) | (targets is not None)]
+    by_words = asking[collection.word_parts[asking] > 0]
     pairs = [
         _pairs(asking, found, answering),
         _pairs(by_words, search.sharing_terms(terms[by_words], NEIGHBOURS + 1), answering),

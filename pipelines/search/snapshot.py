@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from features.encoder import Vectors
-from features.neighbourhood import NEIGHBOURS, Neighbourhoods, Positions
+from features.neighbourhood import NEIGHBOURS, Neighbourhoods, Positions, word_part_in
 from features.terms import count_terms, weigh_terms
 from features.text_search import NOBODY, TextSearch
 from models.collection_score import collection_probabilities
@@ -83,6 +83,7 @@ class Snapshot:
             np.array(
                 [[positions.get(number, NOBODY) for number in row] for row in around.tolist()]
             ),
+            word_part_in([segment.search for segment in self.segments]),
         )
         pairs = np.column_stack([np.zeros(len(candidates), int), np.arange(1, len(texts))])
         return dict(
