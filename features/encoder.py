@@ -4,15 +4,15 @@ import hashlib
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, fields
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
-from joblib import effective_n_jobs
+from joblib import cpu_count
 from numpy.typing import NDArray
 
-from features.progress import chunks
-from features.vector_cache import VectorCache
+from features.spreading import map_chunks
+from features.vector_cache import TokenIds, VectorCache
 
 Vectors = NDArray[np.float32]
 """A unit-length row for each text."""
@@ -38,28 +38,39 @@ class SentenceEncoder:
     @cached_property
     def width(self) -> int:
         """The length of a vector."""
-        return len(self._run(self.tokenize(["a"])[0].ids))
+        return len(self._run(self._tokenize(["a"])[0]))
 
     def encode(self, texts: Sequence[str], n_jobs: int | None = -1) -> Vectors:
         """Only token sequences that the cache lacks go through the network, each once."""
         vectors = np.empty((len(texts), self.width), dtype=np.float32)
-        workers = ThreadPoolExecutor(effective_n_jobs(n_jobs))
-        with VectorCache(self.fingerprint) as cache, workers:
-            for rows in chunks("Encoding texts", len(texts), _CHUNK_TEXTS):
-                sequences = [tuple(each.ids) for each in self.tokenize(texts[rows])]
+        rows_lacking: dict[TokenIds, list[int]] = {}
+        with VectorCache(self.fingerprint) as cache:
+            for start in range(0, len(texts), _CHUNK_TEXTS):
+                sequences = self._tokenize(texts[start : start + _CHUNK_TEXTS])
                 known = cache.find(sequences)
-                missing = list(dict.fromkeys(ids for ids in sequences if ids not in known))
-                fresh = dict(zip(missing, workers.map(self._run, missing), strict=True))
+                for row, ids in enumerate(sequences, start):
+                    if ids in known:
+                        vectors[row] = known[ids]
+                    else:
+                        rows_lacking.setdefault(ids, []).append(row)
+            missing, run = list(rows_lacking), partial(self._run_all, n_jobs=n_jobs)
+            for part, found in map_chunks(
+                "Encoding texts", run, missing, len(missing), _CHUNK_TEXTS
+            ):
+                fresh = dict(zip(missing[part], found, strict=True))
                 cache.add(fresh)
-                known |= fresh
-                vectors[rows] = [known[ids] for ids in sequences]
+                for ids, vector in fresh.items():
+                    vectors[rows_lacking[ids]] = vector
         return vectors
 
-    def tokenize(self, texts: Sequence[str]) -> list[Any]:
-        """The `tokenizers.Encoding` of each text, cut to `MAX_TOKENS`."""
+    def _tokenize(self, texts: Sequence[str]) -> list[TokenIds]:
         # The tokenizer refuses half of a surrogate pair.
         whole = [text.encode(errors="replace").decode() for text in texts]
-        return self._tokenizer.encode_batch_fast(whole)
+        return [tuple(each.ids) for each in self._tokenizer.encode_batch_fast(whole)]
+
+    def _run_all(self, sequences: list[TokenIds], n_jobs: int | None) -> NDArray[np.float16]:
+        with ThreadPoolExecutor(n_jobs if n_jobs and n_jobs > 0 else cpu_count()) as threads:
+            return np.array(list(threads.map(self._run, sequences)))
 
     def _run(self, ids: Sequence[int]) -> NDArray[np.float16]:
         """One text a call: an int8 network scales by the whole batch, so its mates would show."""

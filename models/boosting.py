@@ -65,10 +65,20 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):
         """With `base_margin`, the trees correct those log odds, and `log_odds` must score."""
         trained = self._unfitted().set_params(callbacks=[_progress_callback(self.n_estimators)])
         trained.fit(X, y, base_margin=base_margin)
-        self.booster_ = trained.get_booster()
-        self.classes_ = trained.classes_
-        self.n_features_in_ = trained.n_features_in_
-        self.feature_importances_ = trained.feature_importances_
+        return self.adopt(trained.get_booster())
+
+    def native_parameters(self) -> dict[str, Any]:
+        """The settings as XGBoost's own training functions take them."""
+        return self._unfitted().get_xgb_params()
+
+    def adopt(self, booster: Any) -> Self:
+        """Take a booster that was trained with those."""
+        self.booster_, self.classes_ = booster, np.array([0, 1])
+        self.n_features_in_ = booster.num_features()
+        gain_of = booster.get_score(importance_type="total_gain")
+        names = booster.feature_names or (f"f{at}" for at in range(self.n_features_in_))
+        gains = np.array([gain_of.get(name, 0) for name in names], dtype=np.float32)
+        self.feature_importances_ = gains / (gains.sum() or 1)
         return self
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
@@ -91,7 +101,7 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):
         from xgboost import DMatrix, cv
 
         losses = cv(
-            self._unfitted().get_xgb_params(),
+            self.native_parameters(),
             DMatrix(X, y, base_margin=base_margin),
             self.n_estimators,
             folds=list(KFold(min(_FOLDS, len(y)), shuffle=True, random_state=0).split(y)),
@@ -115,7 +125,7 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):
 
         if not isinstance(self.n_estimators, int | np.integer) or self.n_estimators < 1:
             raise ValueError(f"n_estimators takes a whole number from 1, not {self.n_estimators!r}")
-        parameters = self.get_params() | {"importance_type": "total_gain"}
+        parameters = self.get_params()
         if self.tree_method != "exact":
             parameters["max_cached_hist_node"] = _CACHED_HISTOGRAMS
         return XGBClassifier(**parameters)

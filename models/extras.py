@@ -1,21 +1,24 @@
-"""Whether the `neural` extra is installed."""
+"""Whether an optional part of askonce is installed."""
 
 from importlib.util import find_spec
 from pathlib import Path
 
 from features.errors import InputError
 
-_PACKAGES = ("torch", "transformers", "accelerate")
+_NEEDS = {
+    "neural": ("The neural models need", ("torch", "transformers", "accelerate")),
+    "dask": ("--scheduler needs", ("dask", "distributed")),
+}
 
 
-def require_neural_extra() -> None:
-    """Raise, with the command that installs them, unless all the packages are there."""
-    missing = [name for name in _PACKAGES if find_spec(name) is None]
-    if missing:
-        checkout = Path(__file__).parents[2]
+def require_extra(name: str) -> None:
+    """Raise, with the command that installs them, unless all the extra's packages are there."""
+    who_needs, packages = _NEEDS[name]
+    if missing := [package for package in packages if find_spec(package) is None]:
+        checkout = Path(__file__).parents[1]
         command = (
-            f'pip install -e "{checkout}[neural]"'
+            f'pip install -e "{checkout}[{name}]"'
             if (checkout / "setup.cfg").exists()
-            else 'pip install ".[neural]" in a checkout of askonce'
+            else f'pip install ".[{name}]" in a checkout of askonce'
         )
-        raise InputError(f"The neural models need {', '.join(missing)}. Run: {command}")
+        raise InputError(f"{who_needs} {', '.join(missing)}. Run: {command}")

@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from features.errors import InputError
-from features.progress import chunks
+from features.spreading import map_chunks
 from features.text import (
     MAX_CHARACTERS,
     MAX_WORDS,
@@ -125,7 +125,8 @@ def fill_scores(
 ) -> NDArray[np.float64]:
     """Complete `arrange`'s scores, given the model's input for the pairs that are still open."""
     filled, positions = scores.copy(), np.flatnonzero(np.isnan(scores))
-    for rows in chunks("Scoring pairs", len(positions), _CHUNK_PAIRS):
-        filled[positions[rows]] = predict_proba(open_rows[rows])[:, 1]
+    scored = map_chunks("Scoring pairs", predict_proba, open_rows, len(positions), _CHUNK_PAIRS)
+    for rows, probabilities in scored:
+        filled[positions[rows]] = probabilities[:, 1]
     # A forest's threads add up their votes in any order, which shows in the last digits.
     return filled.round(9)

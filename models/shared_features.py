@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
+from features.text import Pairs
 from models.pair_classifier import PairClassifier, arrange, fill_scores
 
 
@@ -31,20 +32,26 @@ class SharedFeatures:
         start = time.perf_counter()
         pairs, self._labels = model.training_pairs(X, y)
         self._name, self._features = model.estimator.steps[0][0], clone(model.estimator[0])
-        self._training = self._features.fit_transform(pairs, self._labels)
+        self._training = self._extract(pairs)
         self.fit_seconds = time.perf_counter() - start
-        self._test_pairs, self._fixed_scores = arrange(X_test)
+        test_pairs, self._fixed_scores = arrange(X_test)
+        self._open_pairs = test_pairs[np.isnan(self._fixed_scores)]
 
     def fit(self, model: PairClassifier) -> PairClassifier:
         """What `model.fit(X, y)` gives."""
-        rest = clone(model.estimator[1:]).fit(self._training, self._labels)
+        rest = self._fit_rest(clone(model.estimator[1:]))
         return model.adopt(Pipeline([(self._name, self._features), *rest.steps]), len(self._labels))
 
     def test_scores(self, model: PairClassifier) -> NDArray[np.float64]:
         """What `model.predict_proba(X_test)[:, 1]` gives."""
         return fill_scores(self._fixed_scores, self._test, model.estimator_[1:].predict_proba)
 
+    def _extract(self, pairs: Pairs) -> Any:
+        return self._features.fit_transform(pairs, self._labels)
+
+    def _fit_rest(self, rest: Pipeline) -> Pipeline:
+        return rest.fit(self._training, self._labels)
+
     @cached_property
     def _test(self) -> Any:
-        open_pairs = self._test_pairs[np.isnan(self._fixed_scores)]
-        return self._features.transform(open_pairs) if len(open_pairs) else None
+        return self._features.transform(self._open_pairs) if len(self._open_pairs) else None

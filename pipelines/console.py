@@ -12,6 +12,8 @@ from typing import Any
 from rich.console import Console
 from rich.progress import Progress, TaskID, TimeElapsedColumn
 
+from pipelines.ranks import is_helper
+
 _OUR_LOGGERS = ("features", "models", "pipelines")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _SECONDS_BETWEEN_LINES = 30
@@ -32,7 +34,7 @@ def showing_log() -> Iterator[None]:
     handler = _Handler()
     loggers = [logging.getLogger(name) for name in _OUR_LOGGERS]
     for logger in loggers:
-        logger.setLevel(logging.DEBUG)
+        logger.setLevel(logging.ERROR if is_helper() else logging.DEBUG)
         logger.addHandler(handler)
     try:
         with warnings.catch_warnings():

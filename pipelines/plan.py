@@ -9,8 +9,8 @@ from features.encoder_files import open_encoder
 from features.errors import InputError
 from features.vector_files import check_vector_source
 from models.entry import Resources, Settings
+from models.extras import require_extra
 from models.neural.encoders import met_quora
-from models.neural.extra import require_neural_extra
 from models.ours import REUSE_SETTINGS, fusion_key
 from models.registry import REGISTRY, resolve_settings, select_models
 
@@ -59,7 +59,7 @@ def plan_models(choice: str, given: Mapping[str, Any], vectors: str | None = Non
 
 def _check_needs(name: str, settings: Settings) -> None:
     if REGISTRY[name].uses_torch:
-        require_neural_extra()
+        require_extra("neural")
     if (key := fusion_key(name, "encoder")) and not settings.get("fusion_run"):
         open_encoder(settings[key])
 

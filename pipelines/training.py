@@ -22,12 +22,15 @@ from models.registry import REGISTRY
 from models.shared_features import SharedFeatures, sharing_key
 from pipelines.artifacts import find_run, library_versions, save_run
 from pipelines.checkpoints import CheckpointFile
+from pipelines.cluster import Cluster
 from pipelines.datasets.splits import Split, fingerprint, shares_a_question
 from pipelines.evaluation.metrics import majority_class, measure, warn_if_inverted
 from pipelines.evaluation.profile import profile
 from pipelines.leaks import all_met_pairs, reusable_members, with_clean_start
 from pipelines.plan import Planned, describe
+from pipelines.ranks import is_helper, is_launched
 from pipelines.records import Run, RunData
+from pipelines.spread_features import SpreadFeatures
 
 logger = logging.getLogger(__name__)
 
@@ -42,6 +45,7 @@ class Job:
     resources: Resources
     root: Path
     resume: bool = False
+    cluster: Cluster | None = None
 
     @cached_property
     def data(self) -> RunData:
@@ -90,7 +94,12 @@ def train_models(job: Job, plan: Sequence[Planned]) -> tuple[list[Run], list[str
         else:
             groups.setdefault(sharing_key(job.build(planned)), []).append(planned)
 
-    for key, group in groups.items():
+    if is_helper():
+        for planned in groups.get(None, []):
+            _fit_alone(job, planned)
+        return [], []
+    # Under a launcher the networks come first, since the other processes wait to train them.
+    for key, group in sorted(groups.items(), key=lambda item: is_launched() and bool(item[0])):
         shared = None  # The last group's matrices go before this one's are made.
         try:
             shared = _fit_features(job, group) if key else None
@@ -109,8 +118,11 @@ def train_models(job: Job, plan: Sequence[Planned]) -> tuple[list[Run], list[str
 def _fit_features(job: Job, group: list[Planned]) -> SharedFeatures:
     others = f" and {len(group) - 1} more" if len(group) > 1 else ""
     logger.info("Computing the features of %s%s", group[0].name, others)
-    train = job.split.train
-    return SharedFeatures(job.build(group[0]), train.pairs, train.labels, job.split.test.pairs)
+    train, model = job.split.train, job.build(group[0])
+    data = train.pairs, train.labels, job.split.test.pairs
+    if job.cluster and SpreadFeatures.suits(model):
+        return SpreadFeatures(job.cluster, model, *data)
+    return SharedFeatures(model, *data)
 
 
 def _on_features(job: Job, planned: Planned, shared: SharedFeatures) -> Run:
@@ -122,13 +134,23 @@ def _on_features(job: Job, planned: Planned, shared: SharedFeatures) -> Run:
 
 
 def _alone(job: Job, planned: Planned) -> Run:
+    start = time.perf_counter()
+    model, checkpoint, parents = _fit_alone(job, planned)
+    earlier = checkpoint.earlier_seconds + sum(parent.fit_seconds for parent in parents)
+    seconds = earlier + time.perf_counter() - start
+    scores = model.predict_proba(job.split.test.pairs)[:, 1]
+    run = _save(job, planned, model, scores, seconds, parents)
+    checkpoint.discard()
+    return run
+
+
+def _fit_alone(job: Job, planned: Planned) -> tuple[PairClassifier, CheckpointFile, list[Run]]:
+    """The model, its checkpoint, and the saved runs that it reuses."""
     train, valid = job.split.train, job.split.valid
     path = job.root / planned.name / f".checkpoint-{job.key(planned)}.pt"
     checkpoint = CheckpointFile(path, job.resume)
     reused = reusable_members(planned, job.split, job.resources.seed)
     members = {"trained": {name: member for name, (member, _) in reused.items()}} if reused else {}
-    parents = [run for _, run in reused.values()]
-    start = time.perf_counter()
     model = job.build(planned).fit(
         train.pairs,
         train.labels,
@@ -136,12 +158,7 @@ def _alone(job: Job, planned: Planned) -> Run:
         checkpoint=checkpoint,
         **members,
     )
-    seconds = checkpoint.earlier_seconds + time.perf_counter() - start
-    seconds += sum(parent.fit_seconds for parent in parents)
-    scores = model.predict_proba(job.split.test.pairs)[:, 1]
-    run = _save(job, planned, model, scores, seconds, parents)
-    checkpoint.discard()
-    return run
+    return model, checkpoint, [run for _, run in reused.values()]
 
 
 def _save(

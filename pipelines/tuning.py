@@ -3,6 +3,7 @@
 import logging
 import warnings
 from collections.abc import Collection
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +24,7 @@ from features.errors import InputError
 from models.entry import Resources, Settings
 from models.grids import grid_of
 from models.registry import REGISTRY
+from pipelines.cluster import Cluster
 from pipelines.datasets.pairs import LabelledPairs
 from pipelines.datasets.splits import at_most
 from pipelines.plan import Planned
@@ -51,6 +53,7 @@ def tune(
     *,
     halving: bool,
     fixed: Collection[str],
+    cluster: Cluster | None = None,
 ) -> Tuned:
     """Search the model's grid, and its present values, except for the `fixed` settings."""
     grid = {
@@ -88,7 +91,7 @@ def tune(
         if halving
         else GridSearchCV(estimator, candidates, **how)
     )
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), cluster.trials() if cluster else nullcontext():
         # A small subsample can hold one class only. Its trial loses, and the search goes on.
         warnings.simplefilter("ignore", FitFailedWarning)
         try:

@@ -12,8 +12,8 @@ from sklearn.model_selection import train_test_split
 from sklearn.utils.validation import check_is_fitted
 
 from features.text import Pairs, as_pairs
+from models.extras import require_extra
 from models.neural.batches import Example
-from models.neural.extra import require_neural_extra
 from models.neural.training import Checkpoint, Training
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator, Training, ABC):
         checkpoint: Checkpoint | None = None,
     ) -> Self:
         """Without `validation`, a share of the pairs is held out for stopping and calibration."""
-        require_neural_extra()
+        require_extra("neural")
         import torch
 
         from models.neural.devices import choose_device, torch_work
@@ -94,7 +94,7 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator, Training, ABC):
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         check_is_fitted(self, "weights_")
-        require_neural_extra()
+        require_extra("neural")
         from models.neural.devices import torch_work
         from models.neural.trainer import logits_of
 

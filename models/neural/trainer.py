@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from accelerate import Accelerator
 from accelerate.state import AcceleratorState
+from accelerate.utils import broadcast_object_list
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
@@ -71,8 +72,12 @@ class Trainer:
         optimizer = torch.optim.AdamW(
             self.trainable, rate, weight_decay=settings.weight_decay, fused=True
         )
-        self.network, self.optimizer = self.accelerator.prepare(network, optimizer)
+        # With several processes, `synchronised` averages their gradients.
+        self.network = network
+        self.synchronised, self.optimizer = self.accelerator.prepare(network, optimizer)
         self.outcome = Outcome()
+        if (ranks := self.accelerator.num_processes) > 1:
+            device += f" in {ranks} processes"
         logger.info(
             "Training %s parameters on %s in %s, in batches of %d",
             f"{sum(weight.numel() for weight in self.trainable):,}",
@@ -89,7 +94,7 @@ class Trainer:
         checks = settings.checks_per_epoch * settings.epochs
         check_steps = {math.ceil(total * check / checks) for check in range(1, checks + 1)}
         lengths = lengths_of(train.examples) if settings.like_length else None
-        if checkpoint and (state := checkpoint.load()):
+        if checkpoint and (state := self._from_main(checkpoint.load)):
             self._restore(state)
             logger.info("Resuming at step %d of %d", self.outcome.step, total)
 
@@ -116,7 +121,7 @@ class Trainer:
             report("Training", outcome.step, total)
             if outcome.step in check_steps:
                 self._check(valid, outcome.step / per_epoch)
-            if checkpoint and checkpoint.is_due():
+            if checkpoint and self.accelerator.is_main_process and checkpoint.is_due():
                 checkpoint.save(self._state())
         report("Training", total, total)
         self.network.load_state_dict(outcome.best_weights, strict=False)
@@ -124,14 +129,20 @@ class Trainer:
 
     def _step(self, train: Labelled, rows: Rows, total: int) -> None:
         settings, step, device = self.settings, self.outcome.step, self.accelerator.device
-        torch.manual_seed(settings.random_state * 2**24 + step)
+        rank, ranks = self.accelerator.process_index, self.accelerator.num_processes
+        torch.manual_seed(settings.random_state * 2**24 + step * ranks + rank)
+        # Processes share each batch, so that their number changes no setting. Batch normalisation
+        # needs two pairs, and a batch too small for that is done whole by each.
+        own = rows[rank::ranks] if len(rows) >= 2 * ranks else rows
+        share = 1 if own is rows else len(own) * ranks / len(rows)
         for group in self.optimizer.param_groups:
             group["lr"] = self.peak_rate * rate_factor(step, total, settings.warmup, settings.decay)
         width = settings.max_tokens if settings.pad_to_max else 0
-        logits = self.network.train()(*collate([train.examples[at] for at in rows], device, width))
-        targets = torch.as_tensor(train.labels[rows], dtype=torch.float32, device=device)
+        batch = collate([train.examples[at] for at in own], device, width)
+        logits = self.synchronised.train()(*batch)
+        targets = torch.as_tensor(train.labels[own], dtype=torch.float32, device=device)
         loss = nn.functional.binary_cross_entropy_with_logits(logits, targets)
-        self.accelerator.backward(loss)
+        self.accelerator.backward(loss * share)
         if settings.max_gradient_norm:
             self.accelerator.clip_grad_norm_(self.trainable, settings.max_gradient_norm)
         self.optimizer.step()
@@ -150,7 +161,7 @@ class Trainer:
             raise InputError("Training diverged. Try a lower --set learning_rate=.")
         if valid is None:
             return
-        logits = logits_of(self.network, valid.examples)
+        logits = self._from_main(lambda: logits_of(self.network, valid.examples))
         calibrate = self.settings.calibrate
         slope, offset = fit_calibration(logits, valid.labels) if calibrate else UNCALIBRATED
         # Judged after calibration: a network can grow overconfident while it still ranks better.
@@ -163,6 +174,10 @@ class Trainer:
             outcome.calibration, outcome.checks_since_best = (slope, offset), 0
         else:
             outcome.checks_since_best += 1
+
+    def _from_main(self, work: Callable[[], Any]) -> Any:
+        """One process's result for all, so that they resume and stop at the same step."""
+        return broadcast_object_list([work() if self.accelerator.is_main_process else None])[0]
 
     def _warn_if_long(self, seconds: float) -> None:
         if self.accelerator.device.type == "cpu" and seconds > _LONG_RUN_SECONDS:

@@ -40,6 +40,9 @@ Raw = Annotated[
 ]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="The same seed gives the same figures.")]
 Jobs = Annotated[int | None, Option(min=-1, metavar="N", help="Threads. The default is all cores.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Send the heavy work to this Dask scheduler.")
+]
 Vectors = Annotated[
     str | None,
     Option(

@@ -6,7 +6,19 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from pipelines.cli.common import AsJson, File, Model, Out, Raw, Seed, Vectors, fail, show, show_json
+from pipelines.cli.common import (
+    AsJson,
+    File,
+    Model,
+    Out,
+    Raw,
+    Scheduler,
+    Seed,
+    Vectors,
+    fail,
+    show,
+    show_json,
+)
 from pipelines.options import ReadOptions
 
 
@@ -49,12 +61,14 @@ def predict(
     ] = False,
     output: Out = None,
     raw: Raw = False,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
     reading: ReadOptions,
 ) -> None:
     """Add a probability and a prediction to each pair of a file, or score one pair."""
     from models import inspection
     from pipelines.artifacts import load_model
+    from pipelines.cluster import cluster_at
     from pipelines.datasets.pairs import read_pairs
     from pipelines.datasets.writing import Output, with_columns
 
@@ -69,7 +83,8 @@ def predict(
         inspection.check_explainable(classifier)
 
     def our_columns(pairs: Any) -> dict[str, Any]:
-        scores = classifier.predict_proba(pairs)[:, 1]
+        with cluster_at(scheduler):
+            scores = classifier.predict_proba(pairs)[:, 1]
         columns = {
             "probability": scores.tolist(),
             "prediction": (1 * (scores >= threshold)).tolist(),

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from pipelines.cli.common import AsJson, Out, Raw, fail, show, show_json
+from pipelines.cli.common import AsJson, Out, Raw, Scheduler, fail, show, show_json
 from pipelines.options import ReadOptions
 
 logger = logging.getLogger(__name__)
@@ -61,9 +61,11 @@ def find(
     ] = None,
     raw: Raw = False,
     encoder: Encoder = None,
+    scheduler: Scheduler = None,
     reading: ReadOptions,
 ) -> None:
     """Group the duplicate questions of an export."""
+    from pipelines.cluster import cluster_at
     from pipelines.datasets.writing import PAGE_EXTENSIONS, Output
     from pipelines.search.duplicates import ADDED_COLUMNS
     from pipelines.search.find import check_options, find_duplicates
@@ -81,22 +83,23 @@ def find(
     destination.check_fits(rows.table, added_columns=len(ADDED_COLUMNS))
     # The review page saves its labels as plain UTF-8, whatever the export is.
     of_labels = replace(ReadOptions(), columns=reading.columns, positive=reading.positive)
-    found = find_duplicates(
-        rows,
-        against=read_rows(against, reading, text, id, lenient=True) if against else None,
-        model=model,
-        threshold=threshold,
-        labels=read_labels(labels, of_labels) if labels else None,
-        precision=precision,
-        keep=keep,
-        encoder=encoder,
-    )
-    if is_page:
-        destination.write_page(found.page())
-    else:
-        table = found.pairs() if pairs else found.table()
-        destination.check_fits(table, added_columns=0)
-        destination.write(table)
+    with cluster_at(scheduler):
+        found = find_duplicates(
+            rows,
+            against=read_rows(against, reading, text, id, lenient=True) if against else None,
+            model=model,
+            threshold=threshold,
+            labels=read_labels(labels, of_labels) if labels else None,
+            precision=precision,
+            keep=keep,
+            encoder=encoder,
+        )
+        if is_page:
+            destination.write_page(found.page())
+        else:
+            table = found.pairs() if pairs else found.table()
+            destination.check_fits(table, added_columns=0)
+            destination.write(table)
     logger.info("%r", found)
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Option
 
-from pipelines.cli.common import AsJson, Jobs, Seed, Vectors, fail, show, show_json
+from pipelines.cli.common import AsJson, Jobs, Scheduler, Seed, Vectors, fail, show, show_json
 from pipelines.cli.study import show_runs
 from pipelines.options import ReadOptions
 
@@ -59,11 +59,13 @@ def run(
     resume: Annotated[
         bool, Option("--resume", help="Go on from the same command's checkpoints and saved runs.")
     ] = False,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
     reading: ReadOptions,
 ) -> None:
     """Train models, compare them in one table, and save each."""
     from models.entry import Resources
+    from pipelines.cluster import cluster_at
     from pipelines.datasets.sources import load_split
     from pipelines.files import check_writable
     from pipelines.plan import plan_models
@@ -71,12 +73,18 @@ def run(
 
     plan = plan_models(model, dict(map(parse_setting, settings or [])), vectors)
     check_writable(out, create=True)
-    parts = load_split(
-        data, reading, test=test, valid=valid, disjoint=split == "disjoint", limit=limit, seed=seed
-    )
     resources = Resources(seed, jobs or -1, vectors)
-    with resources.limiting_threads():
-        runs, failures = train_models(Job(parts, resources, out, resume), plan)
+    with cluster_at(scheduler) as cluster, resources.limiting_threads():
+        parts = load_split(
+            data,
+            reading,
+            test=test,
+            valid=valid,
+            disjoint=split == "disjoint",
+            limit=limit,
+            seed=seed,
+        )
+        runs, failures = train_models(Job(parts, resources, out, resume, cluster), plan)
     if runs:
         show_runs(runs, "json" if as_json else "text")
         logger.info(
@@ -102,12 +110,14 @@ def tune(
     settings: Assignments = None,
     vectors: Vectors = None,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
     reading: ReadOptions,
 ) -> None:
     """Search a model's settings within the training part, and print the winner's --set flags."""
     from models.entry import Resources
     from pipelines import tuning
+    from pipelines.cluster import cluster_at
     from pipelines.datasets.sources import load_split
     from pipelines.plan import plan_models
 
@@ -120,8 +130,10 @@ def tune(
     ).train
     fixed = {address.rpartition(".")[2] for address in given}
     resources = Resources(seed, jobs or -1, vectors)
-    with resources.limiting_threads():
-        best = tuning.tune(planned, train, resources, halving=search == "halving", fixed=fixed)
+    with cluster_at(scheduler) as cluster, resources.limiting_threads():
+        best = tuning.tune(
+            planned, train, resources, halving=search == "halving", fixed=fixed, cluster=cluster
+        )
     logger.info("Best log loss: %.4f, by cross-validation on %d pairs", best.log_loss, best.n_pairs)
     winner = [*(settings or []), *(f"{key}={value}" for key, value in best.settings.items())]
     flags = shlex.join(part for assignment in winner for part in ("--set", assignment))

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from models.neural import extra
+from models import extras
 from pipelines import checkpoints
 from pipelines.datasets.sources import SAMPLE
 from pipelines.plan import plan_models
@@ -63,7 +63,7 @@ def test_rows_name_their_encoder_and_stand_beside_the_papers(askonce, tiny_encod
 def test_a_missing_extra_is_skipped_in_all_and_else_refused(
     askonce, monkeypatch, caplog, tiny_sentence_encoder
 ):
-    monkeypatch.setattr(extra, "find_spec", lambda name: None)
+    monkeypatch.setattr(extras, "find_spec", lambda name: None)
     assert len(plan_models("all", {"epochs": 1, "fusion.encoder": tiny_sentence_encoder})) == 30
     assert "Skipping 9 models" in caplog.text
     message = askonce.error("run", "--model", "deep_arch1")

@@ -1,0 +1,47 @@
+"""Work that can be done a chunk at a time: here, or wherever the caller has arranged."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, Protocol
+
+from features.progress import chunks, report
+
+
+class Spreader(Protocol):
+    """Other machines, as far as the lower floors know them."""
+
+    def slices(self, total: int, largest: int) -> list[slice]:
+        """Cut `total` rows so that every worker has some."""
+
+    def map(self, function: Callable[[Any], Any], parts: Sequence[Any]) -> Iterator[Any]:
+        """The function's result for each part, in order."""
+
+
+_spreader: ContextVar[Spreader | None] = ContextVar("spreader", default=None)
+
+
+@contextmanager
+def spreading_over(spreader: Spreader) -> Iterator[None]:
+    """Send the work of `map_chunks` there."""
+    token = _spreader.set(spreader)
+    try:
+        yield
+    finally:
+        _spreader.reset(token)
+
+
+def map_chunks(
+    task: str, function: Callable[[Any], Any], items: Any, total: int, size: int
+) -> Iterator[tuple[slice, Any]]:
+    """Each slice of `total` items with its result, which must not depend on how they are cut."""
+    spreader = _spreader.get()
+    if spreader is None or not total:
+        yield from ((rows, function(items[rows])) for rows in chunks(task, total, size))
+        return
+    slices = spreader.slices(total, size)
+    for rows, result in zip(
+        slices, spreader.map(function, [items[at] for at in slices]), strict=True
+    ):
+        report(task, min(rows.stop, total), total)
+        yield rows, result
