@@ -16,7 +16,7 @@ def reason_for(first: str, second: str) -> str:
     >>> reason_for("Does the Oslo shop open at 7?", "Does the Rome shop open at 9?")
     'mostly the same words; check: numbers differ (7 / 9), names differ (oslo / rome)'
     >>> reason_for("How do I reset my password?", "Forgotten password, what now?")
-    'similar meaning, both mention password'
+    'similar meaning; both mention password'
     """
     if copy_key(first) == copy_key(second):
         return "exact copy"
@@ -29,8 +29,8 @@ def reason_for(first: str, second: str) -> str:
         likeness = "mostly the same words"
     else:
         shared = [word for stem, word in a.content.items() if stem in b.content]
-        longest = sorted(shared, key=len, reverse=True)[:_NAMED_WORDS]
-        likeness = "similar meaning" + (f", both mention {_listing(longest)}" if shared else "")
+        longest = sorted(shared, key=len, reverse=True)
+        likeness = "similar meaning" + (f"; both mention {_listing(longest)}" if shared else "")
     warnings = _warnings(a, b)
     return f"{likeness}; check: {', '.join(warnings)}" if warnings else likeness
 
@@ -50,4 +50,4 @@ def _warnings(a: Wording, b: Wording) -> list[str]:
 
 
 def _listing(words: list[str]) -> str:
-    return " ".join(word[:30] for word in words[:_NAMED_WORDS]) or "none"
+    return ", ".join(word[:30] for word in words[:_NAMED_WORDS]) or "none"

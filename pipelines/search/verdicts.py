@@ -74,7 +74,9 @@ def labelled_rows(
 
     def locate(side: Side, part: int) -> int | None:
         key = copy_key(without_templates(lines_of(side.text), templates))
-        row = by_id[part].get(side.id, by_id[part].get(side.id.removeprefix("'")))
+        # A spreadsheet's apostrophe, and the ".0" that a column with gaps gives to whole numbers.
+        spellings = side.id, side.id.removeprefix("'"), side.id.removesuffix(".0")
+        row = next((by_id[part][id] for id in spellings if id in by_id[part]), None)
         if row is None or not keys[row].startswith(key):
             row = by_key[part].get(key)
         return row if row is not None and keys[row] else None

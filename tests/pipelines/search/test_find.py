@@ -178,6 +178,11 @@ def test_labels_override_scores_by_id_or_by_text(askonce, export, write_rows, fa
     assert (linked[2], linked[7]) == ("2", "2")
 
 
+def test_ids_that_a_spreadsheet_respelled_still_count(faq):
+    labels = pd.DataFrame({"id1": ["3.0"], "id2": ["'8"], "label": ["yes"]})
+    assert ["3", "8"] in find_duplicates(faq, labels=labels).groups()
+
+
 def test_a_precision_chooses_the_threshold(sample, questions, caplog):
     caplog.set_level("INFO")
     labels = pd.DataFrame(sample.pairs, columns=["text1", "text2"]).assign(label=sample.labels)
