@@ -1,6 +1,6 @@
 """What `find` found, at one threshold."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -16,6 +16,8 @@ from pipelines.search.review import review_page
 from pipelines.search.scored import ScoredRows
 
 ADDED_COLUMNS = ("group", "duplicate_of", "probability", "reason")
+
+_PAIR_COLUMNS = ("id1", "id2", "text1", "text2", "probability", "reason")
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,36 +51,13 @@ class Duplicates:
 
     def pairs(self) -> pd.DataFrame:
         """Each candidate at or above the threshold, best first. A copy pairs with its first row."""
-        scored, rows_of = self._scored, self._rows_of_text
-        if scored.against:
-            texts, probabilities = scored.towards_targets(self.threshold)
-            found = [(row, rows[0]) for rows in self._copies() for row in rows[1:]]
-            scores = [1.0] * len(found)
-            for (a, b), probability in zip(texts.tolist(), probabilities.tolist(), strict=True):
-                found += [(row, rows_of[b][0]) for row in rows_of[a]]
-                scores += [probability] * len(rows_of[a])
-        else:
-            texts, probabilities = scored.likely(self.threshold)
-            found = [(min(rows), row) for rows in self._copies() for row in sorted(rows)[1:]]
-            scores = [1.0] * len(found) + probabilities.tolist()
-            firsts = (sorted((min(rows_of[a]), min(rows_of[b]))) for a, b in texts.tolist())
-            found += [(a, b) for a, b in firsts]
+        scored, text_of = self._scored, self._scored.text_of_row.tolist()
         written = scored.rows.texts + (scored.against.texts if scored.against else [])
-        text_of = scored.text_of_row.tolist()
-        records = [
-            (
-                scored.ids[a],
-                scored.ids[b],
-                written[a],
-                written[b],
-                score,
-                scored.reason(text_of[a], text_of[b]),
-            )
-            for (a, b), score in zip(found, scores, strict=True)
-        ]
-        return pd.DataFrame(
-            records, columns=["id1", "id2", "text1", "text2", "probability", "reason"]
-        )
+        records = []
+        for a, b, probability in self._pairs_across() if scored.against else self._pairs_within():
+            ids, reason = (scored.ids[a], scored.ids[b]), scored.reason(text_of[a], text_of[b])
+            records.append((*ids, written[a], written[b], probability, reason))
+        return pd.DataFrame(records, columns=_PAIR_COLUMNS)
 
     def groups(self) -> list[list[str]]:
         """Each group's ids, the row to keep first."""
@@ -120,6 +99,20 @@ class Duplicates:
             joined.setdefault(number, []).extend(rows)
         ranked = (sorted(rows, key=self._ranks.__getitem__) for rows in joined.values())
         return sorted(filter(self._is_group, ranked), key=min)
+
+    def _pairs_within(self) -> Iterator[tuple[int, int, float]]:
+        for first, *copies in map(sorted, self._copies()):
+            yield from ((first, copy, 1.0) for copy in copies)
+        for texts, probability in zip(*self._scored.likely(self.threshold), strict=True):
+            a, b = sorted(min(self._rows_of_text[text]) for text in texts)
+            yield a, b, probability
+
+    def _pairs_across(self) -> Iterator[tuple[int, int, float]]:
+        for target, *copies in self._copies():
+            yield from ((copy, target, 1.0) for copy in copies)
+        for texts, probability in zip(*self._scored.towards_targets(self.threshold), strict=True):
+            rows, targets = (self._rows_of_text[text] for text in texts)
+            yield from ((row, targets[0], probability) for row in rows)
 
     def _copies(self) -> list[list[int]]:
         return list(filter(self._is_group, self._rows_of_text))

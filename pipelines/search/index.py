@@ -72,7 +72,9 @@ class QuestionIndex:
             store.add_texts(gone, gone.values(), encode_texts(encoder, list(gone.values())))
             ids = _free_numbers(rows.texts, store.questions()) if rows.is_numbered else rows.ids
             keys = (_hash(copy_key(text)) for text in cleaned)
-            store.put_questions(zip(ids, map(_storable, rows.texts), keys, strict=True), templates)
+            entries = zip(ids, map(_storable, rows.texts), keys, strict=True)
+            store.put_questions((entry for entry in entries if entry[0]), templates)
+        ids = list(filter(None, ids))
         logger.info("Stored %s rows, with %s new texts", f"{len(ids):,}", f"{len(new):,}")
         self._refresh()
         return ids

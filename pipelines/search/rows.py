@@ -97,7 +97,7 @@ def _rows_of_table(
     joined = ["\n".join(filter(None, row)) for row in cells]
     if not ids:
         return Rows(table, [str(number) for number in range(1, len(table) + 1)], joined, True)
-    return Rows(table, _checked_ids(_cells(table, ids[0])), joined, False)
+    return Rows(table, _checked_ids(_cells(table, ids[0]), joined), joined, False)
 
 
 def _usual_texts(table: pd.DataFrame, advice: str) -> list[int]:
@@ -125,16 +125,17 @@ def _text(cell: Any) -> str:
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
-def _checked_ids(cells: list[str]) -> list[str]:
-    first_rows: dict[str, int] = {}
-    for number, cell in enumerate(map(str.strip, cells), start=1):
-        if not cell or first_rows.setdefault(cell, number) != number:
-            fault = f"the id {cell[:80]!r} of row {first_rows[cell]} again" if cell else "no id"
+def _checked_ids(cells: list[str], texts: list[str]) -> list[str]:
+    """A row with no text, such as a spreadsheet's padding, may lack an id too."""
+    ids, first_rows = list(map(str.strip, cells)), {"": 0}
+    for number, (id, text) in enumerate(zip(ids, texts, strict=True), start=1):
+        if first_rows.setdefault(id, number) != number and (id or lines_of(text)):
+            fault = f"the id {id[:80]!r} of row {first_rows[id]} again" if id else "no id"
             raise InputError(
                 f"row {number} has {fault}. Each row needs its own: correct it, or choose another "
                 "column with --id."
             )
-    return list(first_rows)
+    return ids
 
 
 def _listed(names: Names) -> list[str]:

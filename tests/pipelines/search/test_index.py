@@ -74,6 +74,12 @@ def test_rows_without_ids_replace_nothing(tmp_path):
     assert made.add(["When?", "Why?", "Why?", "Why?"]) == ["4", "1", "3", "5"]
 
 
+def test_a_spreadsheets_padding_is_no_row(askonce):
+    Path("padded.csv").write_text("id,text\n7,Why?\n,\n,\n")
+    askonce("index", "add", "padded.db", "padded.csv")
+    assert askonce.json("index", "info", "padded.db")["count"] == 1
+
+
 def test_templates_leave_later_rows_and_queries_too(tmp_path, faq):
     made, signature = QuestionIndex(tmp_path / "signed.db"), "\nSent from the customer portal"
     made.add([text + signature for text in faq if text])
