@@ -12,7 +12,6 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from platformdirs import user_cache_path
 
 logger = logging.getLogger(__name__)
 
@@ -21,6 +20,8 @@ TokenIds = tuple[int, ...]
 
 def cache_folder() -> Path:
     """`ASKONCE_CACHE`, else the system's place for a user's caches."""
+    from platformdirs import user_cache_path
+
     return Path(os.environ.get("ASKONCE_CACHE") or user_cache_path("askonce"))
 
 

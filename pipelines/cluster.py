@@ -5,7 +5,6 @@ import math
 import pickle
 import threading
 import time
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, wait
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -42,7 +41,7 @@ def cluster_at(address: str | None) -> Iterator["Cluster | None"]:
     quiet = {"distributed.admin.large-graph-warning-threshold": "1TB"}
     # Dask logs tracebacks of what is reported here in a sentence.
     logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
-    with dask.config.set(quiet), warnings.catch_warnings():
+    with dask.config.set(quiet):
         try:
             # Dask's own timeout does not cover a port that accepts and then says nothing.
             connecting = _in_background(lambda: Client(address, timeout=_CONNECT_SECONDS))

@@ -67,7 +67,8 @@ def _check_needs(name: str, settings: Settings) -> None:
 def describe(planned: Planned, resources: Resources, details: Mapping[str, Any]) -> str:
     """What sets a trained model apart from others of its name, for the table's legend."""
     entry, settings = REGISTRY[planned.name], planned.settings
-    parts = [f"{settings['recipe']} recipe"]
+    has_one_recipe = entry.defaults("paper") == entry.defaults("default")
+    parts = [f"{'default' if has_one_recipe else settings['recipe']} recipe"]
     if entry.uses_vectors:
         vectors = settings.get("glove") or resources.vectors
         parts.append(

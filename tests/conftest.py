@@ -7,9 +7,7 @@ from hypothesis import settings
 from typer.testing import CliRunner
 
 from benchmarks.toys import TINY, colour_task, save_random_encoder, save_random_sentence_encoder
-from features import InputError
 from features.encoder import SentenceEncoder
-from features.encoder_files import open_encoder
 from models import make_model
 from models.ours import fusion_key
 from models.registry import REGISTRY
@@ -21,22 +19,6 @@ settings.register_profile("quick", derandomize=True, max_examples=40, deadline=N
 settings.load_profile("quick")
 
 REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _cache_of_our_own(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("ASKONCE_CACHE", str(tmp_path_factory.mktemp("cache")))
-        yield
-
-
-@pytest.fixture(scope="session")
-def real_encoder():
-    """The encoder of the shipped models. It is downloaded once."""
-    try:
-        return open_encoder()
-    except InputError as error:
-        pytest.skip(str(error))
 
 
 @pytest.fixture(scope="session")

@@ -39,6 +39,7 @@ def test_lower_floors_do_not_print(package):
             "import models, pipelines.training",
             {"torch", "transformers", "ot", "gensim", "xgboost", "rapidfuzz", "onnxruntime"},
         ),
+        ("import benchmarks.cuda_checks", {"platformdirs", "faiss", "python_calamine", "typer"}),
         ("import features as f; f.SemanticFeatures().fit_transform([('cat', 'dog')])", {"torch"}),
     ],
 )

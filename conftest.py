@@ -1,0 +1,28 @@
+"""Fixtures that the docs' examples share with the tests."""
+
+import pytest
+
+from features import InputError
+from features.encoder_files import open_encoder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _cache_of_our_own(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ASKONCE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def real_encoder():
+    """The encoder of the shipped models. It is downloaded once."""
+    try:
+        return open_encoder()
+    except InputError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(autouse=True)
+def _encoder_for_the_examples_of_find(request):
+    if request.path.name == "find.md":
+        request.getfixturevalue("real_encoder")
