@@ -12,7 +12,9 @@ from joblib import cpu_count
 from numpy.typing import NDArray
 
 from features.spreading import map_chunks
+from features.text import encodable
 from features.vector_cache import TokenIds, VectorCache
+from features.word_pieces import word_piece_tokenizer
 
 Vectors = NDArray[np.float32]
 """A unit-length row for each text."""
@@ -64,8 +66,7 @@ class SentenceEncoder:
         return vectors
 
     def _tokenize(self, texts: Sequence[str]) -> list[TokenIds]:
-        # The tokenizer refuses half of a surrogate pair.
-        whole = [text.encode(errors="replace").decode() for text in texts]
+        whole = list(map(encodable, texts))
         return [tuple(each.ids) for each in self._tokenizer.encode_batch_fast(whole)]
 
     def _run_all(self, sequences: list[TokenIds], n_jobs: int | None) -> NDArray[np.float16]:
@@ -93,14 +94,7 @@ class SentenceEncoder:
 
     @cached_property
     def _tokenizer(self) -> Any:
-        from tokenizers import Tokenizer
-
-        tokenizer = Tokenizer.from_str(self.tokenizer)
-        tokenizer.no_padding()
-        tokenizer.enable_truncation(MAX_TOKENS)
-        # A "[SEP]" that someone typed is text.
-        tokenizer.encode_special_tokens = True
-        return tokenizer
+        return word_piece_tokenizer(self.tokenizer, MAX_TOKENS)
 
     def __deepcopy__(self, memo: Any) -> Self:
         """It never changes, so scikit-learn's clones can share it and its loaded network."""

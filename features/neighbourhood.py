@@ -32,15 +32,15 @@ _MOST_FOR_WORDS = 0.5
 _CHUNK = 8192
 
 
-def encode_texts(encoder: SentenceEncoder, texts: Sequence[str], jobs: int | None = -1) -> Vectors:
+def encode_texts(encoder: SentenceEncoder, texts: Sequence[str]) -> Vectors:
     """A long text's first line, its title, counts as much as all of it. Unreadable texts get 0."""
     rows = [at for at, text in enumerate(texts) if is_readable(text)]
     titled = [at for at in rows if "\n" in texts[at] and texts[at].count(" ") > _LONG_TEXT_WORDS]
-    vectors = encoder.encode([texts[at] for at in rows], jobs)
+    vectors = encoder.encode([texts[at] for at in rows])
     if len(rows) < len(texts):
         readable, vectors = vectors, np.zeros((len(texts), encoder.width), dtype=np.float32)
         vectors[rows] = readable
-    both = vectors[titled] + encoder.encode([texts[at].partition("\n")[0] for at in titled], jobs)
+    both = vectors[titled] + encoder.encode([texts[at].partition("\n")[0] for at in titled])
     vectors[titled] = _unit(both).astype(np.float16)
     return vectors
 

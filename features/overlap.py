@@ -128,3 +128,8 @@ class OverlapFeatures(NamedFeatures):
 def jaccard(first: Any, second: Any) -> float:
     """The shared part of two sets' members."""
     return len(first & second) / max(len(first | second), 1)
+
+
+def word_overlap(a: Wording, b: Wording) -> float:
+    """The shared part of two texts' words."""
+    return jaccard(set(a.words), set(b.words))

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from features.base import NamedFeatures
 from features.conflicts import Conflicts, conflicts_of
 from features.encoder_files import DEFAULT_ENCODER, CarriesEncoder, EncoderSource, open_encoder
-from features.overlap import jaccard
+from features.overlap import word_overlap
 from features.progress import chunks
 from features.text import as_pairs, distinct_texts
 from features.wording import Wording, is_readable, wording_of
@@ -92,7 +92,7 @@ def _compare(a: _Question, b: _Question) -> tuple[float, ...]:
     return (
         *cosines,
         max(_most_along(a.word_vectors, gap), _most_along(b.word_vectors, -gap)),
-        jaccard(set(a.wording.words), set(b.wording.words)),
+        word_overlap(a.wording, b.wording),
         min(sum(lengths) / 2, math.log1p(_LONG_QUESTION_WORDS)),
         min(abs(lengths[0] - lengths[1]), 1),
         *lone_conflicts(a.wording, b.wording),
@@ -110,7 +110,7 @@ def lone_conflicts(a: Wording, b: Wording) -> list[float]:
     True
     """
     least, full = _OVERLAP_FOR_CONFLICTS
-    alike = min(max(jaccard(set(a.words), set(b.words)) - least, 0) / (full - least), 1)
+    alike = min(max(word_overlap(a, b) - least, 0) / (full - least), 1)
     if not alike:
         return [0.0] * len(Conflicts._fields)
     return [alike * found for found in conflicts_of(a, b)]

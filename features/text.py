@@ -45,6 +45,11 @@ def normalise(text: str) -> str:
     return " ".join(text.split())
 
 
+def encodable(text: str) -> str:
+    """Put "?" for half of a surrogate pair, which tokenizers, SQLite and files all refuse."""
+    return text.encode(errors="replace").decode()
+
+
 def leading_part(text: str) -> str:
     """The part of a text that is scored: WMD and the partial ratios cost more than its square."""
     if len(text) <= 2 * MAX_WORDS:

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from features.errors import check_choice
-from features.text import Pairs, map_texts
+from features.text import Pairs, encodable, map_texts
+from features.word_pieces import word_piece_tokenizer
 from models.neural.batches import Example
 from models.neural.encoders import blank_encoder, load_encoder
 from models.neural.estimator import NeuralClassifier
@@ -67,15 +68,8 @@ class BteClassifier(NeuralClassifier):
         )
 
     def _encode(self, pairs: Pairs) -> list[Example]:
-        from tokenizers import Tokenizer
-
-        tokenizer = Tokenizer.from_str(self.tokenizer_)
-        tokenizer.no_padding()
-        tokenizer.enable_truncation(self.max_tokens)
-        # A "[SEP]" that someone typed is text.
-        tokenizer.encode_special_tokens = True
-        # The tokenizer refuses half of a surrogate pair.
-        texts = map_texts(lambda text: text.encode(errors="replace").decode(), pairs)
+        tokenizer = word_piece_tokenizer(self.tokenizer_, self.max_tokens)
+        texts = map_texts(encodable, pairs)
         if self.setup == "siamese":
             ids = [each.ids for each in tokenizer.encode_batch_fast(texts.ravel().tolist())]
             return list(zip(ids[::2], ids[1::2], strict=True))

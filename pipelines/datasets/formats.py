@@ -11,6 +11,7 @@ from pyarrow import parquet
 from python_calamine import CalamineError, CalamineWorkbook
 
 from features.errors import InputError, check_choice
+from features.text import encodable
 from pipelines.datasets.delimited import Rows, as_text
 from pipelines.datasets.unpack import check_size
 from pipelines.options import ReadOptions
@@ -100,7 +101,7 @@ def _cell_text(value: Any) -> str:
             return ""
         case str():
             # JSON can spell half an emoji, which no output format can hold.
-            return value.encode(errors="replace").decode()
+            return encodable(value)
         case _Decimal():
             return value.spelling
         case float() if value.is_integer():

@@ -16,7 +16,7 @@ from features.encoder_files import EncoderSource
 from features.errors import InputError
 from features.neighbourhood import encode_texts
 from features.progress import chunks
-from features.text import MAX_CHARACTERS
+from features.text import MAX_CHARACTERS, encodable
 from models.collection_score import collection_encoder
 from pipelines.search.candidates import warn_if_unreadable
 from pipelines.search.reasons import reason_for
@@ -72,7 +72,7 @@ class QuestionIndex:
             store.add_texts(gone, gone.values(), encode_texts(encoder, list(gone.values())))
             ids = _free_numbers(rows.texts, store.questions()) if rows.is_numbered else rows.ids
             keys = (_hash(copy_key(text)) for text in cleaned)
-            entries = zip(ids, map(_storable, rows.texts), keys, strict=True)
+            entries = zip(ids, map(encodable, rows.texts), keys, strict=True)
             store.put_questions((entry for entry in entries if entry[0]), templates)
         ids = list(filter(None, ids))
         logger.info("Stored %s rows, with %s new texts", f"{len(ids):,}", f"{len(new):,}")
@@ -99,7 +99,7 @@ class QuestionIndex:
         with transaction(self.path) as store:
             store.check_encoder(self._encoder)
             templates = store.templates()
-        cleaned = [_storable(without_templates(lines_of(text), templates)) for text in texts]
+        cleaned = [encodable(without_templates(lines_of(text), templates)) for text in texts]
         warn_if_unreadable(cleaned)
         vectors = encode_texts(self._encoder, [text[:MAX_CHARACTERS] for text in cleaned])
         return [
@@ -147,13 +147,8 @@ def _hash(key: str) -> bytes:
     return hashlib.blake2b(key.encode(errors="replace"), digest_size=16).digest()
 
 
-def _storable(text: str) -> str:
-    """SQLite refuses half of a surrogate pair."""
-    return text.encode(errors="replace").decode()
-
-
 def _lacking(store: Store, texts: dict[bytes, str]) -> dict[bytes, str]:
-    return {key: _storable(text) for key, text in texts.items() if store.number_of(key) is None}
+    return {key: encodable(text) for key, text in texts.items() if store.number_of(key) is None}
 
 
 def _free_numbers(texts: Sequence[str], stored: dict[str, str]) -> list[str]:
@@ -163,7 +158,7 @@ def _free_numbers(texts: Sequence[str], stored: dict[str, str]) -> list[str]:
         ids_of.setdefault(text, []).append(id)
     highest = max((int(id) for id in stored if id.isdecimal() and len(id) < 30), default=0)
     numbers = map(str, count(highest + 1))
-    ids = [same.pop() if (same := ids_of.get(_storable(text))) else next(numbers) for text in texts]
+    ids = [same.pop() if (same := ids_of.get(encodable(text))) else next(numbers) for text in texts]
     if highest and (first_new := str(highest + 1)) in ids:
         logger.info("The rows have no ids, so the new ones are numbered from %s", first_new)
     return ids

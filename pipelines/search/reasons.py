@@ -2,7 +2,7 @@
 
 from features.cleaning import copy_key
 from features.conflicts import conflicts_of, own_names, own_numbers
-from features.overlap import jaccard
+from features.overlap import word_overlap
 from features.text import MAX_CHARACTERS
 from features.wording import Wording, is_readable, wording_of
 
@@ -25,7 +25,7 @@ def reason_for(first: str, second: str) -> str:
         likeness = "similar spelling"
     elif set(a.words) == set(b.words):
         likeness = "the same words"
-    elif jaccard(set(a.words), set(b.words)) >= _MOSTLY:
+    elif word_overlap(a, b) >= _MOSTLY:
         likeness = "mostly the same words"
     else:
         shared = [word for stem, word in a.content.items() if stem in b.content]
@@ -44,7 +44,7 @@ def _warnings(a: Wording, b: Wording) -> list[str]:
         warnings.append(f"names differ ({' / '.join(map(_listing, names))})")
     if conflicts.negation:
         warnings.append("negation differs")
-    if conflicts.roles and jaccard(set(a.words), set(b.words)) >= _MOSTLY:
+    if conflicts.roles and word_overlap(a, b) >= _MOSTLY:
         warnings.append("roles may be swapped")
     return warnings
 
