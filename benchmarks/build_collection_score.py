@@ -15,9 +15,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score
 
 from benchmarks import known_duplicates
+from features.conflicts import LONE_CONFLICT_NAMES
 from features.encoder_files import DEFAULT_ENCODER, open_encoder
 from features.neighbourhood import SIGNAL_NAMES, Neighbourhoods
-from features.similarity import LONE_CONFLICT_NAMES
 from models import default
 from models.collection_score import WEIGHTS_FILE, collection_probabilities, conflicts_in
 from pipelines.search.candidates import candidates_of, distinct_pairs

@@ -3,12 +3,13 @@
 from collections import Counter
 from typing import NamedTuple
 
-from features.wording import FUNCTION_WORDS, Wording
+from features.wording import FUNCTION_WORDS, Wording, word_overlap
 
 # Words around which two things can change places and mean the same.
 _SYMMETRIC = frozenset({"and", "or", "vs", "versu", "v"})
 _ARTICLES = frozenset({"a", "an", "the"})
 _SHORTEST_PREFIX = 4
+_OVERLAP_FOR_CONFLICTS = (0.4, 0.7)
 
 
 class Conflicts(NamedTuple):
@@ -18,6 +19,9 @@ class Conflicts(NamedTuple):
     names: bool
     negation: bool
     roles: bool
+
+
+LONE_CONFLICT_NAMES = tuple(f"only_{kind}_changed" for kind in Conflicts._fields)
 
 
 def conflicts_of(a: Wording, b: Wording) -> Conflicts:
@@ -33,6 +37,20 @@ def conflicts_of(a: Wording, b: Wording) -> Conflicts:
         negation=bool(a.negations) != bool(b.negations),
         roles=_swaps_roles(a, b),
     )
+
+
+def lone_conflicts(a: Wording, b: Wording) -> list[float]:
+    """Each conflict, weighed by how alike the rest is: in a free rewording it proves little.
+
+    >>> from features.wording import wording_of
+    >>> lone_conflicts(wording_of("Is it open at 5?"), wording_of("Is it open at 6?"))[0] > 0.4
+    True
+    """
+    least, full = _OVERLAP_FOR_CONFLICTS
+    alike = min(max(word_overlap(a, b) - least, 0) / (full - least), 1)
+    if not alike:
+        return [0.0] * len(Conflicts._fields)
+    return [alike * found for found in conflicts_of(a, b)]
 
 
 def own_numbers(text: Wording, other: Wording) -> list[str]:

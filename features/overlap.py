@@ -13,7 +13,7 @@ from features.base import NamedFeatures
 from features.conflicts import Conflicts, conflicts_of, own_names, own_numbers
 from features.progress import chunks
 from features.text import as_pairs, distinct_texts
-from features.wording import QUESTION_WORDS, Wording, wording_of
+from features.wording import QUESTION_WORDS, Wording, jaccard, wording_of
 
 _CHUNK_PAIRS = 20_000
 _OF_EACH_QUESTION = (
@@ -123,13 +123,3 @@ class OverlapFeatures(NamedFeatures):
 
     def _weights(self, words: set[str]) -> list[float]:
         return [self.idf_.get(word, self.unseen_idf_) for word in words]
-
-
-def jaccard(first: Any, second: Any) -> float:
-    """The shared part of two sets' members."""
-    return len(first & second) / max(len(first | second), 1)
-
-
-def word_overlap(a: Wording, b: Wording) -> float:
-    """The shared part of two texts' words."""
-    return jaccard(set(a.words), set(b.words))

@@ -8,18 +8,14 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from features.base import NamedFeatures
-from features.conflicts import Conflicts, conflicts_of
+from features.conflicts import LONE_CONFLICT_NAMES, lone_conflicts
 from features.encoder_files import DEFAULT_ENCODER, CarriesEncoder, EncoderSource, open_encoder
-from features.overlap import word_overlap
 from features.progress import chunks
 from features.text import as_pairs, distinct_texts
-from features.wording import Wording, is_readable, wording_of
-
-LONE_CONFLICT_NAMES = tuple(f"only_{kind}_changed" for kind in Conflicts._fields)
+from features.wording import Wording, is_readable, word_overlap, wording_of
 
 _CHUNK_PAIRS = 10_000
 _RIDGE = 0.01
-_OVERLAP_FOR_CONFLICTS = (0.4, 0.7)
 # Length counts up to here only, since the weights were fitted on questions and not on essays.
 _LONG_QUESTION_WORDS = 40
 
@@ -101,19 +97,6 @@ def _compare(a: _Question, b: _Question) -> tuple[float, ...]:
 
 def _most_along(vectors: list[NDArray[np.float32]], direction: NDArray[np.float32]) -> float:
     return max([0.0, *(float(vector @ direction) for vector in vectors)])
-
-
-def lone_conflicts(a: Wording, b: Wording) -> list[float]:
-    """Each conflict, weighed by how alike the rest is: in a free rewording it proves little.
-
-    >>> lone_conflicts(wording_of("Is it open at 5?"), wording_of("Is it open at 6?"))[0] > 0.4
-    True
-    """
-    least, full = _OVERLAP_FOR_CONFLICTS
-    alike = min(max(word_overlap(a, b) - least, 0) / (full - least), 1)
-    if not alike:
-        return [0.0] * len(Conflicts._fields)
-    return [alike * found for found in conflicts_of(a, b)]
 
 
 def spelling_similarity(a: str, b: str) -> float:

@@ -1,5 +1,6 @@
 """The parts of an English question that decide its meaning: words, numbers, names and negation."""
 
+from collections.abc import Set
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -94,6 +95,16 @@ def wording_of(text: str) -> Wording:
         negations=sum(word in _NEGATIONS for word in written) - len(_IDLE_NOT.findall(text)),
         question_word=next((word for word in written if word in QUESTION_WORDS), ""),
     )
+
+
+def jaccard(first: Set[object], second: Set[object]) -> float:
+    """The shared part of two sets' members."""
+    return len(first & second) / max(len(first | second), 1)
+
+
+def word_overlap(a: Wording, b: Wording) -> float:
+    """The shared part of two texts' words."""
+    return jaccard(set(a.words), set(b.words))
 
 
 def is_readable(text: str) -> bool:

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from features.conflicts import LONE_CONFLICT_NAMES, lone_conflicts
 from features.encoder import SentenceEncoder
 from features.encoder_files import EncoderSource, open_encoder
 from features.neighbourhood import SIGNAL_NAMES, Neighbourhoods, Positions
-from features.similarity import LONE_CONFLICT_NAMES, lone_conflicts
 from features.wording import wording_of
 from models.default import SHIPPED, checked_encoder
 

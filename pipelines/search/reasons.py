@@ -2,9 +2,8 @@
 
 from features.cleaning import copy_key
 from features.conflicts import conflicts_of, own_names, own_numbers
-from features.overlap import word_overlap
 from features.text import MAX_CHARACTERS
-from features.wording import Wording, is_readable, wording_of
+from features.wording import Wording, is_readable, word_overlap, wording_of
 
 _NAMED_WORDS = 3
 _MOSTLY = 0.5
