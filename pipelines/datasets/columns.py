@@ -1,7 +1,6 @@
-"""Find a pair file's header, its two question columns and its label column."""
+"""Find a table's columns by name or position, and a pair file's questions and label."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 
 import pandas as pd
@@ -10,16 +9,14 @@ from features.errors import InputError
 from pipelines.datasets.labels import standard_label
 from pipelines.datasets.tables import column_text
 
-_QUESTION_NAMES = [
+QUESTION_NAMES = [
     (stem + first, stem + second)
     for stem in ("question", "q", "sentence", "text")
     for first, second in ("12", "ab")
 ]
 _LABEL_NAMES = ("isduplicate", "duplicate", "label", "similar")
 _PAIR_ADVICE = "--columns A,B[,LABEL]"
-_TITLE_ROWS = 50
-_NUMBER = re.compile(r"\s*[-+]?\d[\d.,]*\s*")
-_LIKE_A_NAME = re.compile(r"\s*([\w#()./-]+ ?){0,3}\s*")
+NUMBER = re.compile(r"\s*[-+]?\d[\d.,]*\s*")
 
 
 def parse_columns(flag: str | None) -> list[str]:
@@ -28,31 +25,6 @@ def parse_columns(flag: str | None) -> list[str]:
     if flag is not None and (len(parts) not in (2, 3) or not all(parts)):
         raise InputError(f"--columns takes A,B or A,B,LABEL, as names or positions, not {flag!r}.")
     return parts
-
-
-def find_header(rows: list[list[str]], given: Sequence[str]) -> int | None:
-    """The first row that names the questions; else the first full one, unless it is data."""
-    named = [part for part in given[:2] if not part.isdecimal()]
-    wanted = [tuple(map(_plain, named))] if named else _QUESTION_NAMES
-    for position, row in enumerate(rows[:_TITLE_ROWS]):
-        names = set(map(_plain, row))
-        if any(names.issuperset(pair) for pair in wanted):
-            return position
-    return _first_full_row(rows)
-
-
-def find_text_header(rows: list[list[str]], names: Sequence[str]) -> int | None:
-    """The same for an export, whose header may name just one text column."""
-    wanted = {_plain(name) for name in names if not name.isdecimal()}
-    widest_above = 0
-    for position, row in enumerate(rows[:_TITLE_ROWS]):
-        # Under a row as full as its own, a cell that says "Question" is a ticket's type.
-        if (filled := sum(map(bool, row))) > widest_above and wanted & set(map(_plain, row)):
-            return position
-        widest_above = max(widest_above, filled)
-    if widest_above == 1:
-        return 0 if re.fullmatch(r"[A-Za-z_]+", rows[0][0].strip()) else None
-    return _first_full_row(rows)
 
 
 def question_columns(table: pd.DataFrame, given: Sequence[str]) -> tuple[int, int]:
@@ -66,7 +38,7 @@ def question_columns(table: pd.DataFrame, given: Sequence[str]) -> tuple[int, in
         return _headerless_questions(table)
     found = [
         (first, second)
-        for names in _QUESTION_NAMES
+        for names in QUESTION_NAMES
         for first in matching(table, names[:1])
         for second in matching(table, names[1:])
     ]
@@ -95,44 +67,28 @@ def is_headerless(table: pd.DataFrame) -> bool:
     return isinstance(table.columns, pd.RangeIndex)
 
 
-def _first_full_row(rows: list[list[str]]) -> int | None:
-    usual_width = Counter(map(len, rows)).most_common(1)[0][0]
-    for position, row in enumerate(rows[:_TITLE_ROWS]):
-        if len(row) == usual_width and sum(map(bool, row)) > 1:
-            return position if _heads(row, rows[position + 1 :]) else None
-    return 0
-
-
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
+    """What spellings of one column's name share."""
     return re.sub(r"[\s_.\ufeff-]+", "", name.casefold())
 
 
 def _is_value(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell)) or standard_label(cell) is not None
-
-
-def _heads(row: list[str], below: list[list[str]]) -> bool:
-    """Whether a row is a header: by a column of numbers or labels, else by its short names."""
-    for position, cell in enumerate(row):
-        cells = {other[position] for other in below if len(other) > position} - {""}
-        if not cell or not cells:
-            continue
-        if all(map(_NUMBER.fullmatch, cells)):
-            return not _NUMBER.fullmatch(cell)
-        if len(cells) <= 2 and cell in cells:
-            return False
-    return all(len(cell) <= 40 and _LIKE_A_NAME.fullmatch(cell) for cell in row)
+    return bool(NUMBER.fullmatch(cell)) or standard_label(cell) is not None
 
 
 def matching(table: pd.DataFrame, names: Sequence[str]) -> list[int]:
     """The positions of the columns with these plain names: lower case, with no spaces."""
-    return [position for position, name in enumerate(table.columns) if _plain(str(name)) in names]
+    return [
+        position for position, name in enumerate(table.columns) if plain_name(str(name)) in names
+    ]
 
 
 def has(table: pd.DataFrame, part: str) -> bool:
     """Whether a name or a position from 1 fits some column."""
     return (
-        int(part) <= table.shape[1] if part.isdecimal() else bool(matching(table, [_plain(part)]))
+        int(part) <= table.shape[1]
+        if part.isdecimal()
+        else bool(matching(table, [plain_name(part)]))
     )
 
 
@@ -141,7 +97,7 @@ def resolve(table: pd.DataFrame, part: str, advice: str = _PAIR_ADVICE) -> int:
     if part.isdecimal() and 1 <= int(part) <= table.shape[1]:
         return int(part) - 1
     exact = [position for position, name in enumerate(table.columns) if name == part]
-    found = exact or matching(table, [_plain(part)])
+    found = exact or matching(table, [plain_name(part)])
     if len(found) != 1:
         raise ask_for_columns(
             table, f"{'more than one' if found else 'no'} column {part!r}", advice

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from features.errors import InputError
 from features.text import Pairs, distinct_texts, loose_key, pair_hashes
-from pipelines.datasets import columns
+from pipelines.datasets import columns, headers
 from pipelines.datasets.labels import UNLABELLED, parse_labels
 from pipelines.datasets.tables import about, column_text, read_table
 from pipelines.options import ReadOptions
@@ -65,7 +65,7 @@ class LabelledPairs:
 def read_pairs(source: str, options: ReadOptions) -> tuple[pd.DataFrame, Pairs]:
     """A file's whole table, and the pair in each of its rows."""
     given = columns.parse_columns(options.columns)
-    table = read_table(source, options, partial(columns.find_header, given=given))
+    table = read_table(source, options, partial(headers.find_header, given=given))
     with about(source):
         positions = columns.question_columns(table, given)
     if columns.is_headerless(table):

@@ -10,7 +10,7 @@ import pandas as pd
 
 from features.cleaning import lines_of, template_lines, without_templates
 from features.errors import InputError
-from pipelines.datasets import columns
+from pipelines.datasets import columns, headers
 from pipelines.datasets.tables import about, read_table
 from pipelines.options import ReadOptions
 
@@ -45,7 +45,7 @@ def read_rows(
 ) -> Rows:
     """Read an export. With `lenient`, named columns that it lacks give way to the usual."""
     names = _listed(text) + list(_TITLES + _BODIES if lenient or not text else ())
-    table = read_table(source, options, partial(columns.find_text_header, names=names), "text")
+    table = read_table(source, options, partial(headers.find_text_header, names=names), "text")
     with about(source):
         return _rows_of_table(table, _listed(text), id, lenient, f"{source}: ")
 

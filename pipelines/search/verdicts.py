@@ -8,7 +8,7 @@ import pandas as pd
 
 from features.cleaning import copy_key, lines_of, without_templates
 from features.errors import InputError
-from pipelines.datasets import columns
+from pipelines.datasets import columns, headers
 from pipelines.datasets.labels import UNLABELLED, parse_labels
 from pipelines.datasets.tables import about, column_text, read_table
 from pipelines.options import ReadOptions
@@ -32,7 +32,7 @@ def read_labels(source: str, options: ReadOptions) -> list[Label]:
     """A file of labelled pairs, with two texts or `id1` and `id2`, or with both."""
 
     def find_header(rows: list[list[str]]) -> int | None:
-        return 0 if set(_ID_NAMES) <= set(rows[0]) else columns.find_header(rows, given)
+        return 0 if set(_ID_NAMES) <= set(rows[0]) else headers.find_header(rows, given)
 
     given = columns.parse_columns(options.columns)
     table = read_table(source, options, find_header)
