@@ -49,9 +49,20 @@ def count_ngrams(
     order = sorted(range(len(terms)), key=terms.__getitem__)
     counts = sparse.hstack(blocks, format="csr")
     counts.indices = np.argsort(order).astype(counts.indices.dtype)[counts.indices]
-    counts.has_sorted_indices = counts.has_canonical_format = False
-    counts.sum_duplicates()
+    _add_up_ones(counts)
     return counts, [terms[column] for column in order]
+
+
+def _add_up_ones(ones: sparse.csr_matrix) -> None:
+    """`sum_duplicates`, but with one NumPy sort, which is far quicker than SciPy's of each row."""
+    height, width = ones.shape
+    kind = np.promote_types(np.min_scalar_type(height * width), np.uint32)
+    places = np.repeat(np.arange(height, dtype=kind) * width, np.diff(ones.indptr))
+    np.add(places, ones.indices, out=places, dtype=kind, casting="unsafe")
+    places.sort()
+    ones.indices[:] = np.remainder(places, max(width, 1), out=places)
+    ones.has_sorted_indices, ones.has_canonical_format = True, False
+    ones.sum_duplicates()
 
 
 Symbols = tuple[NDArray[np.intp], list[str], NDArray[np.intp]]

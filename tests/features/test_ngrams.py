@@ -20,3 +20,11 @@ def test_counts_equal_scikit_learns(analyzer, ngram_range, texts):
     counts, terms = count_ngrams(texts, analyzer, ngram_range)
     assert terms == reference.get_feature_names_out().tolist()
     assert counts.toarray().tolist() == expected.toarray().tolist()
+
+
+def test_a_matrix_of_over_four_billion_places():
+    words = [f"w{number:05}" for number in range(66_000)]
+    counts, terms = count_ngrams([f"{word} a {word}" for word in words], "word", (1, 1))
+    assert terms == ["a", *words]
+    assert counts.indices[1::2].tolist() == list(range(1, 66_001))
+    assert counts.data.tolist() == [1, 2] * 66_000
