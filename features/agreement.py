@@ -1,5 +1,6 @@
 """TF-IDF vectors of two questions, combined so that a tree can see where they agree."""
 
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 from features.base import ratio
 from features.ngrams import count_ngrams
 from features.progress import chunks
-from features.text import as_pairs, distinct_texts
+from features.spreading import in_threads
+from features.text import Pairs, as_pairs, distinct_texts
 from features.tfidf import check_tfidf_settings
 
 SUMMARY_NAMES = (
@@ -30,7 +32,9 @@ SUMMARY_NAMES = (
     "shared_part_q2",
 )
 
-_CHUNK_PAIRS = 10_000
+RowsOf = Callable[[NDArray[Any]], sparse.csr_matrix]
+
+_CHUNK_PAIRS = 6250
 
 
 class TfidfAgreement(TransformerMixin, BaseEstimator):
@@ -46,12 +50,20 @@ class TfidfAgreement(TransformerMixin, BaseEstimator):
     {'word:red': 2.0, 'word:fox': 0.0, 'word:hen': 1.0}
     """
 
+    # For pickles that have none.
+    n_jobs = 1
+
     def __init__(
-        self, analyzer: str = "char", ngram_range: tuple[int, int] = (2, 3), max_terms: int = 3000
+        self,
+        analyzer: str = "char",
+        ngram_range: tuple[int, int] = (2, 3),
+        max_terms: int = 3000,
+        n_jobs: int = 1,
     ) -> None:
         self.analyzer = analyzer
         self.ngram_range = ngram_range
         self.max_terms = max_terms
+        self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self._learn(*self._count(X)[:2])
@@ -60,11 +72,11 @@ class TfidfAgreement(TransformerMixin, BaseEstimator):
     def fit_transform(self, X: Any, y: Any = None) -> sparse.csr_matrix:
         counts, terms, pairs = self._count(X)
         self._learn(counts, terms)
-        return self._combine(counts, terms, pairs)
+        return self._stack(self._combiner(counts, terms), pairs)
 
     def transform(self, X: Any) -> sparse.csr_matrix:
         check_is_fitted(self)
-        return self._combine(*self._count(X))
+        return self._stack(self._transform_chunk, as_pairs(X))
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         names = [f"{self.analyzer}_{name}" for name in SUMMARY_NAMES]
@@ -83,9 +95,24 @@ class TfidfAgreement(TransformerMixin, BaseEstimator):
         commonest = np.argsort(-frequencies, kind="stable")[: self.max_terms]
         self.columns_ = {terms[term]: column for column, term in enumerate(commonest)}
 
-    def _combine(
-        self, counts: sparse.csr_matrix, terms: list[str], pairs: NDArray[np.intp]
-    ) -> sparse.csr_matrix:
+    def _transform_chunk(self, pairs: Pairs) -> sparse.csr_matrix:
+        counts, terms, positions = self._count(pairs)
+        return self._combiner(counts, terms)(positions)
+
+    def _stack(self, rows_of: RowsOf, pairs: NDArray[Any]) -> sparse.csr_matrix:
+        """NumPy and SciPy release the GIL for nearly all of a chunk's work."""
+        parts = [
+            pairs[start : start + _CHUNK_PAIRS] for start in range(0, len(pairs), _CHUNK_PAIRS)
+        ]
+        width = len(SUMMARY_NAMES) + len(self.columns_)
+        blocks = [sparse.csr_matrix((0, width), dtype=np.float32)]
+        steps = chunks("TF-IDF features", len(pairs), _CHUNK_PAIRS)
+        for _, block in zip(steps, in_threads(rows_of, parts, self.n_jobs), strict=True):
+            blocks.append(block)
+        return sparse.vstack(blocks, format="csr")
+
+    def _combiner(self, counts: sparse.csr_matrix, terms: list[str]) -> RowsOf:
+        """A function from pairs of positions in `counts` to their features."""
         # One spare column keeps a batch with no terms at all a valid matrix.
         counts.resize(counts.shape[0], len(terms) + 1)
         idf = np.array([self.idf_.get(term, self.unseen_idf_) for term in terms], dtype=np.float32)
@@ -94,14 +121,14 @@ class TfidfAgreement(TransformerMixin, BaseEstimator):
             (np.ones(len(kept), np.float32), (kept, [self.columns_[terms[at]] for at in kept])),
             shape=(counts.shape[1], len(self.columns_)),
         )
-        width = len(SUMMARY_NAMES) + len(self.columns_)
-        blocks = [sparse.csr_matrix((0, width), dtype=np.float32)]
-        for rows in chunks("TF-IDF features", len(pairs), _CHUNK_PAIRS):
-            a, b = (_weigh(counts[side], idf) for side in pairs[rows].T)
+
+        def combine(positions: NDArray[np.intp]) -> sparse.csr_matrix:
+            a, b = (_weigh(counts[side], idf) for side in positions.T)
             presence = (a.sign() + b.sign()) @ to_columns
             presence.sort_indices()
-            blocks.append(sparse.hstack([sparse.csr_matrix(_summaries(a, b)), presence], "csr"))
-        return sparse.vstack(blocks, format="csr")
+            return sparse.hstack([sparse.csr_matrix(_summaries(a, b)), presence], "csr")
+
+        return combine
 
 
 def _weigh(counts: sparse.csr_matrix, idf: NDArray[np.float32]) -> sparse.csr_matrix:

@@ -1,9 +1,12 @@
 """Work that can be done a chunk at a time: here, or wherever the caller has arranged."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, Protocol
+
+from joblib import cpu_count
 
 from features.progress import chunks, report
 
@@ -31,6 +34,14 @@ def spreading_over(spreader: Spreader) -> Iterator[None]:
         _spreader.reset(token)
 
 
+def in_threads(
+    function: Callable[[Any], Any], parts: Iterable[Any], n_jobs: int | None
+) -> Iterator[Any]:
+    """Each part's result, in order. Unless `n_jobs` is positive, each core gets a thread."""
+    with ThreadPoolExecutor(n_jobs if n_jobs and n_jobs > 0 else cpu_count()) as threads:
+        yield from threads.map(function, parts)
+
+
 def map_chunks(
     task: str, function: Callable[[Any], Any], items: Any, total: int, size: int
 ) -> Iterator[tuple[slice, Any]]:
@@ -40,6 +51,7 @@ def map_chunks(
         yield from ((rows, function(items[rows])) for rows in chunks(task, total, size))
         return
     slices = spreader.slices(total, size)
+    report(task, 0, total)
     for rows, result in zip(
         slices, spreader.map(function, [items[at] for at in slices]), strict=True
     ):

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from sklearn.ensemble import (
@@ -76,7 +77,7 @@ class ClassicalEntry:
             )
             steps = [("features", features)]
         else:
-            layout = SideBySideTfidf if is_paper else TfidfAgreement
+            layout = SideBySideTfidf if is_paper else partial(TfidfAgreement, n_jobs=resources.jobs)
             analyzer = self.feature_set.removesuffix("_tfidf")
             steps = [("features", layout(analyzer, **_take(settings, "ngram_range", "max_terms")))]
         if self.feature_set == "top20":

@@ -99,7 +99,7 @@ def _lexical_features(settings: Settings, resources: Resources) -> list[tuple[st
         ("overlap", OverlapFeatures()),
         ("basic", BasicFeatures()),
         ("fuzzy", FuzzyFeatures(resources.jobs)),
-        ("char", TfidfAgreement("char", (2, 3), settings["max_terms"])),
+        ("char", TfidfAgreement("char", (2, 3), settings["max_terms"], resources.jobs)),
         ("word", TfidfAgreement("word", (1, 2), settings["max_terms"])),
     ]
 

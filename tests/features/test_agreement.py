@@ -54,3 +54,11 @@ def test_a_row_is_the_same_alone_and_in_a_batch(sample):
 def test_a_wrong_setting_is_named(layout, setting):
     with pytest.raises(InputError, match=next(iter(setting))):
         layout(**setting).fit([("some text", "other text")])
+
+
+def test_chunks_and_threads_change_no_value(sample, monkeypatch):
+    expected = TfidfAgreement().fit_transform(sample.pairs).toarray()
+    monkeypatch.setattr("features.agreement._CHUNK_PAIRS", 70)
+    threaded = TfidfAgreement(n_jobs=3)
+    np.testing.assert_array_equal(threaded.fit_transform(sample.pairs).toarray(), expected)
+    np.testing.assert_array_equal(threaded.transform(sample.pairs).toarray(), expected)
