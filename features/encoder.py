@@ -2,16 +2,16 @@
 
 import hashlib
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, fields
 from functools import cached_property, partial
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
-from joblib import cpu_count
 from numpy.typing import NDArray
 
-from features.spreading import map_chunks
+from features.batchable import with_scales_for_each_text
+from features.spreading import in_threads, map_chunks
 from features.text import encodable
 from features.vector_cache import TokenIds, VectorCache
 from features.word_pieces import word_piece_tokenizer
@@ -22,6 +22,11 @@ Vectors = NDArray[np.float32]
 MAX_TOKENS = 256
 
 _CHUNK_TEXTS = 2000
+_BATCH_TOKENS = 768
+# Fewer texts don't repay the second that it takes to rewrite the network for batches.
+_BATCHES_FROM = 2000
+_TRIAL_TEXTS = ("why do cats purr when they sleep?", "my 3 invoices show 0.00 as the total")
+_TRIAL_TOKENS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +45,7 @@ class SentenceEncoder:
     @cached_property
     def width(self) -> int:
         """The length of a vector."""
-        return len(self._run(self._tokenize(["a"])[0]))
+        return _mean_vectors(self._session, self._tokenize(["a"])).shape[1]
 
     def encode(self, texts: Sequence[str], n_jobs: int | None = -1) -> Vectors:
         """Only token sequences that the cache lacks go through the network, each once."""
@@ -55,7 +60,8 @@ class SentenceEncoder:
                         vectors[row] = known[ids]
                     else:
                         rows_lacking.setdefault(ids, []).append(row)
-            missing, run = list(rows_lacking), partial(self._run_all, n_jobs=n_jobs)
+            missing = list(rows_lacking)
+            run = partial(self._run_all, n_jobs=n_jobs, in_batches=len(missing) >= _BATCHES_FROM)
             for part, found in map_chunks(
                 "Encoding texts", run, missing, len(missing), _CHUNK_TEXTS
             ):
@@ -69,28 +75,35 @@ class SentenceEncoder:
         whole = list(map(encodable, texts))
         return [tuple(each.ids) for each in self._tokenizer.encode_batch_fast(whole)]
 
-    def _run_all(self, sequences: list[TokenIds], n_jobs: int | None) -> NDArray[np.float16]:
-        with ThreadPoolExecutor(n_jobs if n_jobs and n_jobs > 0 else cpu_count()) as threads:
-            return np.array(list(threads.map(self._run, sequences)))
-
-    def _run(self, ids: Sequence[int]) -> NDArray[np.float16]:
-        """One text a call: an int8 network scales by the whole batch, so its mates would show."""
-        row = np.array([ids], dtype=np.int64)
-        inputs = {"input_ids": row, "attention_mask": row * 0 + 1, "token_type_ids": row * 0}
-        feed = {wanted.name: inputs[wanted.name] for wanted in self._session.get_inputs()}
-        mean = self._session.run(None, feed)[0][0].mean(axis=0)
-        # Rounded as it will be stored, so that a warm cache changes no result.
-        return (mean / max(np.linalg.norm(mean), 1e-12)).astype(np.float16)
+    def _run_all(
+        self, sequences: list[TokenIds], n_jobs: int | None, in_batches: bool
+    ) -> NDArray[np.float16]:
+        batching = self._batching_session if in_batches else None
+        batches = _of_equal_length(sequences, _BATCH_TOKENS if batching else 1)
+        run = partial(_mean_vectors, batching or self._session)
+        vectors = np.empty((len(sequences), self.width), dtype=np.float16)
+        means = in_threads(run, ([sequences[row] for row in rows] for rows in batches), n_jobs)
+        for row, mean in zip(chain(*batches), chain.from_iterable(means), strict=True):
+            # Rounded as it will be stored, so that a warm cache changes no result.
+            vectors[row] = mean / max(np.linalg.norm(mean), 1e-12)
+        return vectors
 
     @cached_property
     def _session(self) -> Any:
-        import onnxruntime
+        """For one text a call: an int8 network scales by the whole batch."""
+        return _load(self.network)
 
-        options = onnxruntime.SessionOptions()
-        # A short text is too little work to share, so each thread takes whole texts.
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 4
-        return onnxruntime.InferenceSession(self.network, options, ["CPUExecutionProvider"])
+    @cached_property
+    def _batching_session(self) -> Any:
+        """None unless, on this machine, a trial batch gives `_session`'s vectors to the bit."""
+        trial = [ids[:_TRIAL_TOKENS] for ids in self._tokenize(_TRIAL_TEXTS)]
+        try:
+            session = _load(with_scales_for_each_text(self.network))
+            together = _mean_vectors(session, trial)
+        except Exception:  # A user's network can have any shape, and each library its own errors.
+            return None
+        alone = np.vstack([_mean_vectors(self._session, [ids]) for ids in trial])
+        return session if np.array_equal(together, alone) else None
 
     @cached_property
     def _tokenizer(self) -> Any:
@@ -102,3 +115,32 @@ class SentenceEncoder:
 
     def __getstate__(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self)}
+
+
+def _load(network: bytes) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    # Short texts are too little work to share, so each thread takes whole batches.
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"])
+
+
+def _mean_vectors(session: Any, sequences: Sequence[TokenIds]) -> NDArray[np.float32]:
+    ids = np.array(sequences, dtype=np.int64)
+    inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+    feed = {wanted.name: inputs[wanted.name] for wanted in session.get_inputs()}
+    return session.run(None, feed)[0].mean(axis=1)
+
+
+def _of_equal_length(sequences: Sequence[TokenIds], tokens: int) -> list[list[int]]:
+    """Positions in batches that need no padding: of up to so many tokens, or else one text."""
+    rows_of: dict[int, list[int]] = {}
+    for row, ids in enumerate(sequences):
+        rows_of.setdefault(len(ids), []).append(row)
+    batches = []
+    for length, rows in rows_of.items():
+        size = max(tokens // max(length, 1), 1)
+        batches += [rows[start : start + size] for start in range(0, len(rows), size)]
+    return batches

@@ -1,5 +1,6 @@
 import csv
 import json
+from functools import wraps
 from pathlib import Path
 
 import pytest
@@ -112,8 +113,12 @@ def write_rows(tmp_path):
 def network_runs(monkeypatch, tmp_path):
     """The token sequences that go through a sentence encoder, starting from an empty cache."""
     monkeypatch.setenv("ASKONCE_CACHE", str(tmp_path / "cache"))
-    seen, run = [], SentenceEncoder._run
-    monkeypatch.setattr(
-        SentenceEncoder, "_run", lambda self, ids: seen.append(ids) or run(self, ids)
-    )
+    seen, run = [], SentenceEncoder._run_all
+
+    @wraps(run)
+    def recording(self, sequences, **how):
+        seen.extend(sequences)
+        return run(self, sequences, **how)
+
+    monkeypatch.setattr(SentenceEncoder, "_run_all", recording)
     return seen

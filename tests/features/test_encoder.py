@@ -1,4 +1,6 @@
+import dataclasses
 import pickle
+import platform
 import shutil
 from pathlib import Path
 
@@ -58,6 +60,26 @@ def test_the_int8_encoder_gives_one_vector_in_any_batch(real_encoder, monkeypatc
         monkeypatch.setenv("ASKONCE_CACHE", str(tmp_path / str(number)))
         vectors.append(real_encoder.encode(batch)[0])
     np.testing.assert_array_equal(*vectors)
+
+
+def test_batches_give_the_vectors_of_single_texts(real_encoder, sample):
+    sequences = real_encoder._tokenize([*sample.pairs[:60].flat, *TEXTS, "word " * 400])
+    alone, together = (real_encoder._run_all(sequences, 2, in_batches=how) for how in (False, True))
+    np.testing.assert_array_equal(together, alone)
+    # Other processors may round otherwise, and then encode one text a call.
+    if platform.machine() == "x86_64":
+        assert real_encoder._batching_session is not None
+
+
+@pytest.mark.parametrize("rewrite", [lambda network: network, lambda network: b"rubbish"])
+def test_a_network_whose_batches_would_show_gets_none(real_encoder, monkeypatch, rewrite):
+    monkeypatch.setattr("features.encoder.with_scales_for_each_text", rewrite)
+    fresh = dataclasses.replace(real_encoder)
+    sequences = fresh._tokenize(["Why do cats purr?", "Where is my invoice?"])
+    np.testing.assert_array_equal(
+        fresh._run_all(sequences, 1, in_batches=True),
+        fresh._run_all(sequences, 1, in_batches=False),
+    )
 
 
 def test_a_pickle_holds_the_encoder(tiny_sentence_encoder, network_runs):
