@@ -51,6 +51,13 @@ def test_nothing_to_report(askonce):
     assert "No saved runs" in askonce.error("report")
 
 
+def events_of(page, kind):
+    events = []
+    # Older Playwright refuses a built-in method as a listener.
+    page.on(kind, lambda event: events.append(event))
+    return events
+
+
 def test_the_page_in_a_browser(askonce, runs):
     chromium = shutil.which("chromium") or pytest.skip("chromium is not on the PATH")
     from playwright.sync_api import sync_playwright
@@ -61,9 +68,7 @@ def test_the_page_in_a_browser(askonce, runs):
         browser = playwright.chromium.launch(executable_path=chromium)
         for width in (1280, 375):
             page = browser.new_page(viewport={"width": width, "height": 800}, offline=True)
-            requests, complaints = [], []
-            page.on("request", requests.append)
-            page.on("console", complaints.append)
+            requests, complaints = events_of(page, "request"), events_of(page, "console")
             page.goto(address)
             assert [at.url for at in requests if not at.url.startswith("data:")] == [address]
             assert complaints == []
