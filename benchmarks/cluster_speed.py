@@ -1,28 +1,42 @@
-"""`predict` on one worker and on two, each held to one core, as whole commands.
+"""Scoring on one worker and on two, each held to one core.
 
 python -m benchmarks.cluster_speed pairs.tsv.gz MODEL
+
+`predict` is timed as a whole command on fresh workers. Then the same workers score the pairs again,
+which leaves out what no cluster can share: starting Python, reading and writing.
 """
 
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from benchmarks.local_cluster import local_cluster
 from benchmarks.process import askonce
+from pipelines.artifacts import load_model
+from pipelines.cluster import cluster_at
+from pipelines.datasets.pairs import read_pairs
+from pipelines.options import ReadOptions
 
 
-def main(pairs: str, model: str) -> None:
-    seconds = []
+def scoring_seconds(file: str, model: str, address: str) -> float:
+    (classifier, _), (_, pairs) = load_model(model), read_pairs(file, ReadOptions())
+    with cluster_at(address):
+        start = time.perf_counter()
+        classifier.predict_proba(pairs)
+        return time.perf_counter() - start
+
+
+def main(file: str, model: str) -> None:
+    whole, scoring = [], []
     with tempfile.TemporaryDirectory() as folder:
-        out = str(Path(folder, "scored.parquet"))
+        command = "predict", model, file, "-o", str(Path(folder, "scored.parquet"))
         for workers in (1, 2):
             with local_cluster(workers, pin=True) as cluster:
-                measured = askonce(
-                    "predict", model, pairs, "-o", out, "--scheduler", cluster.address
-                )
-            seconds.append(measured.seconds)
-            print(f"{workers} workers: {measured}", flush=True)
-    print(f"{seconds[0] / seconds[1]:.2f} times as fast")
+                whole.append(askonce(*command, "--scheduler", cluster.address).seconds)
+                scoring.append(scoring_seconds(file, model, cluster.address))
+    for name, (one, two) in {"The whole command": whole, "Scoring alone": scoring}.items():
+        print(f"{name:18} {one:5.1f} s on one, {two:5.1f} s on two: {one / two:.2f} times as fast")
 
 
 if __name__ == "__main__":

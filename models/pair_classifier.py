@@ -1,7 +1,7 @@
 """The contract that every model keeps, whatever is inside it."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -124,9 +124,16 @@ def fill_scores(
     scores: NDArray[np.float64], open_rows: Any, predict_proba: Callable[[Any], Any]
 ) -> NDArray[np.float64]:
     """Complete `arrange`'s scores, given the model's input for the pairs that are still open."""
-    filled, positions = scores.copy(), np.flatnonzero(np.isnan(scores))
-    scored = map_chunks("Scoring pairs", predict_proba, open_rows, len(positions), _CHUNK_PAIRS)
-    for rows, probabilities in scored:
-        filled[positions[rows]] = probabilities[:, 1]
+    count = int(np.isnan(scores).sum())
+    scored = map_chunks("Scoring pairs", predict_proba, open_rows, count, _CHUNK_PAIRS)
+    return with_open_scores(scores, (probabilities for _, probabilities in scored))
+
+
+def with_open_scores(
+    scores: NDArray[np.float64], blocks: Iterable[NDArray[np.float64]]
+) -> NDArray[np.float64]:
+    """The same, given `predict_proba`'s results for those pairs, in order."""
+    filled = scores.copy()
+    filled[np.isnan(scores)] = np.hstack([[], *(block[:, 1] for block in blocks)])
     # A forest's threads add up their votes in any order, which shows in the last digits.
     return filled.round(9)

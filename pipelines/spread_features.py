@@ -15,7 +15,7 @@ from features.text import Pairs
 from models import PairClassifier
 from models.anchored import AnchoredTrees
 from models.boosting import BoostedTrees
-from models.pair_classifier import fill_scores
+from models.pair_classifier import with_open_scores
 from models.shared_features import SharedFeatures
 from pipelines.cluster import Cluster
 
@@ -39,7 +39,7 @@ class SpreadFeatures(SharedFeatures):
     def _extract(self, pairs: Pairs) -> list[Any]:
         self._features.fit(pairs, self._labels)
         self._slices = self._cluster.slices(len(pairs), _CHUNK_PAIRS)
-        return self._cluster.submit(self._features.transform, [pairs[at] for at in self._slices])
+        return self._blocks(pairs, self._slices)
 
     def _fit_rest(self, rest: Pipeline) -> Pipeline:
         *selectors, (name, last) = rest.steps
@@ -57,7 +57,16 @@ class SpreadFeatures(SharedFeatures):
         return Pipeline([*selectors, (name, self._cluster.boost(clone(last), blocks, labels))])
 
     def test_scores(self, model: PairClassifier) -> NDArray[np.float64]:
-        return fill_scores(self._fixed_scores, self._open_pairs, model.estimator_.predict_proba)
+        scored = self._cluster.submit(model.estimator_[1:].predict_proba, self._test)
+        return with_open_scores(self._fixed_scores, self._cluster.gather(scored))
+
+    @cached_property
+    def _test(self) -> list[Any]:
+        pairs = self._open_pairs
+        return self._blocks(pairs, self._cluster.slices(len(pairs), _CHUNK_PAIRS))
+
+    def _blocks(self, pairs: Pairs, slices: list[slice]) -> list[Any]:
+        return self._cluster.submit(self._features.transform, [pairs[rows] for rows in slices])
 
     @cached_property
     def _gathered(self) -> Any:
