@@ -83,7 +83,7 @@ class _Handler(logging.Handler):
 
     def _advance(self, name: str, done: int, total: int) -> None:
         if name not in self.tasks:
-            self.tasks[name] = self.bars.add_task(name, total=total, completed=done)
+            self.tasks[name] = self.bars.add_task(name, total=total, completed=done, first=done)
             self.bars.start()
         self.bars.update(self.tasks[name], completed=done, total=total)
         if done >= total:
@@ -92,6 +92,7 @@ class _Handler(logging.Handler):
                 self.hide_bars()
         elif self.bars.disable and time.monotonic() - self.last_line > _SECONDS_BETWEEN_LINES:
             task = next(task for task in self.bars.tasks if task.id == self.tasks[name])
-            if task.time_remaining is not None:
-                left = timedelta(seconds=task.time_remaining)
+            # Rich's estimate looks at the last 30 seconds, which slow or bunched chunks mislead.
+            if task.elapsed and (advanced := done - task.fields["first"]) > 0:
+                left = timedelta(seconds=round(task.elapsed / advanced * (total - done)))
                 self._print(f"{name}: {task.percentage:.0f}%, about {left} left")
