@@ -7,7 +7,7 @@ import json
 import logging
 import sys
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
@@ -39,7 +39,6 @@ Raw = Annotated[
     bool, Option("--raw", help="Put no apostrophe before cells that look like formulas.")
 ]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="The same seed gives the same figures.")]
-Jobs = Annotated[int | None, Option(min=-1, metavar="N", help="Threads. The default is all cores.")]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Send the heavy work to this Dask scheduler.")
 ]
@@ -63,18 +62,22 @@ _READ_FLAGS = {
 
 
 def command(function: Callable[..., None]) -> Callable[..., None]:
-    """Show the log, turn a user's fault into one message, and spell `reading` out as its flags."""
-    parameters = dict(inspect.signature(function).parameters)
-    reads = parameters.pop("reading", None) is not None
+    """Show the log, turn a user's fault into one message, and spell a dataclass out as flags."""
+    groups: dict[str, Any] = {}
+    parameters = []
+    for name, parameter in inspect.signature(function).parameters.items():
+        if is_dataclass(parameter.annotation):
+            groups[name] = parameter.annotation
+            parameters += _flags_of(parameter.annotation)
+        else:
+            parameters.append(parameter)
 
     @functools.wraps(function)
     def wrapper(**arguments: Any) -> None:
         from features.errors import InputError
 
-        if reads:
-            arguments["reading"] = ReadOptions(
-                **{flag: arguments.pop(flag) for flag in _READ_FLAGS}
-            )
+        for name, group in groups.items():
+            arguments[name] = group(**{at.name: arguments.pop(at.name) for at in fields(group)})
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", errors="replace")
         with showing_log():
@@ -88,20 +91,26 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
             except MemoryError:
                 fail("Out of memory. Split the input, or train on fewer pairs with --limit.")
 
-    flags = [
+    wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return wrapper
+
+
+def _flags_of(group: Any) -> list[inspect.Parameter]:
+    """`ReadOptions` is also the readers' own type, so its fields know nothing of Typer."""
+    return [
         inspect.Parameter(
             field.name,
             inspect.Parameter.KEYWORD_ONLY,
             default=field.default,
-            annotation=Annotated[field.type, _READ_FLAGS[field.name]],
+            annotation=(
+                Annotated[field.type, _READ_FLAGS[field.name]]
+                if group is ReadOptions
+                else field.type
+            ),
         )
-        for field in fields(ReadOptions)
-        if reads
+        for field in fields(group)
     ]
-    signature = inspect.Signature([*parameters.values(), *flags])
-    wrapper.__signature__ = signature  # type: ignore[attr-defined]
-    wrapper.__annotations__ = {name: at.annotation for name, at in signature.parameters.items()}
-    return wrapper
 
 
 def fail(*messages: str) -> NoReturn:
