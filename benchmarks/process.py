@@ -6,6 +6,8 @@ import sys
 import time
 from dataclasses import dataclass
 
+ASKONCE = ("-c", "from pipelines.cli import main; main()")
+
 
 @dataclass(frozen=True)
 class Measured:
@@ -18,7 +20,7 @@ class Measured:
 
 
 def askonce(*arguments: str) -> Measured:
-    return python("-c", "from pipelines.cli import main; main()", *arguments)
+    return python(*ASKONCE, *arguments)
 
 
 def python(*arguments: str) -> Measured:

@@ -14,6 +14,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 from typer import Argument, Option
 
+from pipelines.cli.openmp import share_the_cores
 from pipelines.console import printable, showing_log
 from pipelines.options import ReadOptions
 
@@ -74,6 +75,7 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(function)
     def wrapper(**arguments: Any) -> None:
+        share_the_cores()
         from features.errors import InputError
 
         for name, group in groups.items():
