@@ -23,6 +23,6 @@ def real_encoder():
 
 
 @pytest.fixture(autouse=True)
-def _encoder_for_the_examples_of_find(request):
-    if request.path.name == "find.md":
+def _encoder_for_the_examples(request):
+    if request.path.name == "python.md":
         request.getfixturevalue("real_encoder")

@@ -1,3 +1,3 @@
-"""Files, commands and reports. The command line is this package's public surface."""
+"""Files, commands and reports. Its public surface is the command line and `pipelines.search`."""
 
 __all__: list[str] = []
