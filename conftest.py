@@ -2,8 +2,7 @@
 
 import pytest
 
-from features import InputError
-from features.encoder_files import open_encoder
+from askonce.features.encoders.loading import open_encoder
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -15,11 +14,8 @@ def _cache_of_our_own(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def real_encoder():
-    """The encoder of the shipped models. It is downloaded once."""
-    try:
-        return open_encoder()
-    except InputError as error:
-        pytest.skip(str(error))
+    """The encoder of the shipped models. It is downloaded once, and its tests fail without it."""
+    return open_encoder()
 
 
 @pytest.fixture(autouse=True)

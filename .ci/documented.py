@@ -1,13 +1,14 @@
 """Run each shell example of the README and the docs in this folder, on small stand-in files.
 
-A command must succeed or, if it needs an extra that is missing, say how to install that.
-An argument is a pattern that chooses among the commands.
+Every command must succeed. Those that need a missing extra are left out, and counted as that.
+An argument chooses among the commands: a pattern, or "extras" for those that need one.
 """
 
 import re
 import subprocess
 import sys
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
 from importlib.util import find_spec
@@ -17,8 +18,8 @@ import numpy as np
 import pandas as pd
 from gensim.models import KeyedVectors
 
-from features.text import tokens
-from pipelines.datasets.sources import SAMPLE
+from askonce.features.text.strings import tokens
+from askonce.pipelines.datasets.sources import SAMPLE
 
 ROOT = Path(__file__).parents[1]
 
@@ -79,9 +80,8 @@ def write_stand_ins() -> None:
 
 def check(command: str, servers: ExitStack) -> str:
     """The outcome in a word."""
-    lacking = any(re.search(NEEDS[name], command) and not find_spec(name) for name in NEEDS)
-    if lacking and not command.startswith("askonce"):
-        return "skipped"
+    if any(re.search(NEEDS[name], command) and not find_spec(name) for name in NEEDS):
+        return "left out"
     if command.startswith("dask"):
         server = subprocess.Popen(f"exec {command}", shell=True, stderr=subprocess.DEVNULL)
         servers.enter_context(server)
@@ -89,9 +89,7 @@ def check(command: str, servers: ExitStack) -> str:
         time.sleep(8)
         return "started" if server.poll() is None else "FAILED"
     done = subprocess.run(command, shell=True, capture_output=True, text=True, timeout=900)
-    if lacking and done.returncode == 2 and "pip install" in done.stderr:
-        return "advised"
-    if not lacking and done.returncode == 0:
+    if done.returncode == 0:
         return "ran"
     print(done.stderr[-3000:])
     return "FAILED"
@@ -99,15 +97,18 @@ def check(command: str, servers: ExitStack) -> str:
 
 def main(pattern: str = "") -> None:
     write_stand_ins()
+    if pattern == "extras":
+        pattern = "|".join(NEEDS.values())
+        assert all(map(find_spec, NEEDS)), "Install the extras neural and dask."
     outcomes = []
     with ExitStack() as servers:
         for command in dict.fromkeys(documented_commands()):
             # The groups show that the installed weights are of use, so they are always made.
             if re.search(pattern, command) or "groups.csv" in command:
                 outcomes.append(check(command, servers))
-                print(f"{outcomes[-1]:8}{command}", flush=True)
+                print(f"{outcomes[-1]:9}{command}", flush=True)
     groups = pd.read_csv("groups.csv")["group"].nunique()
-    print(f"{outcomes.count('FAILED')} of {len(outcomes)} failed, and find made {groups} groups")
+    print(f"{dict(Counter(outcomes))}, and find made {groups} groups")
     sys.exit("FAILED" in outcomes or not groups)
 
 

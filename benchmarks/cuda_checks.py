@@ -13,11 +13,11 @@ from pathlib import Path
 
 import numpy as np
 
+from askonce.features.word_vectors.vectors import WordVectors
+from askonce.models import make_model
+from askonce.models.registry import select_models
+from benchmarks.speed.training_speed import speed_ratio
 from benchmarks.toys import TINY, colour_task, save_random_encoder
-from benchmarks.training_speed import speed_ratio
-from features.word_vectors import WordVectors
-from models import make_model
-from models.registry import select_models
 
 LEAST_ACCURACY = 0.95
 LARGEST_GAP = 1e-3

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from features.text import normalise
-from pipelines.datasets.pairs import LabelledPairs, read_labelled_pairs
-from pipelines.options import ReadOptions
+from askonce.features.text.strings import normalise
+from askonce.pipelines.datasets.pairs import LabelledPairs, read_labelled_pairs
+from askonce.pipelines.tables.options import ReadOptions
 
 PAWS_TRAINING_ROWS = 2000
 

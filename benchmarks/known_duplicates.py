@@ -7,11 +7,11 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from askonce.features.text.cleaning import copy_key, first_of_each
+from askonce.pipelines.datasets.pairs import LabelledPairs
+from askonce.pipelines.datasets.splits import make_split
+from askonce.pipelines.search.rows import clean_texts
 from benchmarks.data import read_other, read_pairs
-from features.cleaning import copy_key, first_of_each
-from pipelines.datasets.pairs import LabelledPairs
-from pipelines.datasets.splits import make_split
-from pipelines.search.rows import clean_texts
 
 
 @dataclass

@@ -6,7 +6,7 @@ import sys
 import time
 from dataclasses import dataclass
 
-ASKONCE = ("-c", "from pipelines.cli import main; main()")
+ASKONCE = ("-c", "from askonce.pipelines.cli import main; main()")
 
 
 @dataclass(frozen=True)

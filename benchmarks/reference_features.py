@@ -11,8 +11,8 @@ from rapidfuzz.utils import default_process
 from scipy import stats
 from scipy.spatial import distance
 
-from features.text import content_words
-from features.word_vectors import WordVectors
+from askonce.features.handcrafted.semantic import content_words
+from askonce.features.word_vectors.vectors import WordVectors
 
 
 def as_keyed_vectors(vectors: WordVectors) -> KeyedVectors:

@@ -1,20 +1,10 @@
 """Pairs of questions to numbers, as scikit-learn transformers."""
 
-from features.agreement import TfidfAgreement
-from features.basic import BasicFeatures
-from features.errors import InputError
-from features.fuzzy import FuzzyFeatures
-from features.handcrafted import handcrafted_features, top20_selector
-from features.semantic import SemanticFeatures
-from features.tfidf import SideBySideTfidf
+import lazy_loader
 
-__all__ = [
-    "BasicFeatures",
-    "FuzzyFeatures",
-    "InputError",
-    "SemanticFeatures",
-    "SideBySideTfidf",
-    "TfidfAgreement",
-    "handcrafted_features",
-    "top20_selector",
-]
+from askonce.redirects import redirect
+
+if __name__ == "features":  # In a checkout, Python finds this folder under its old name too.
+    redirect(__name__)
+else:
+    __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

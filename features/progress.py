@@ -1,9 +1,10 @@
 """Progress as log records, so that only the command line decides how it is shown."""
 
-import logging
 from collections.abc import Iterator
 
-logger = logging.getLogger(__name__)
+from askonce.logs import get_logger
+
+logger = get_logger(__name__)
 
 
 def report(task: str, done: int, total: int) -> None:

@@ -1,7 +1,10 @@
 """Pairs of questions to the probability that they ask the same, as scikit-learn classifiers."""
 
-from models.default import default_model
-from models.pair_classifier import PairClassifier
-from models.registry import make_model, model_names
+import lazy_loader
 
-__all__ = ["PairClassifier", "default_model", "make_model", "model_names"]
+from askonce.redirects import redirect
+
+if __name__ == "models":  # In a checkout, Python finds this folder under its old name too.
+    redirect(__name__)
+else:
+    __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -6,8 +6,8 @@ from typing import Any, Protocol
 
 from threadpoolctl import threadpool_limits
 
-from features.word_vectors import VectorSource
-from models.pair_classifier import PairClassifier
+from askonce.features.word_vectors.vectors import VectorSource
+from askonce.models.pair_classifier import PairClassifier
 
 Settings = dict[str, Any]
 

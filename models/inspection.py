@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.pipeline import Pipeline
 
-from features.errors import InputError
-from features.progress import chunks
-from features.text import Pairs
-from models.anchored import AnchoredTrees
-from models.pair_classifier import PairClassifier, arrange
+from askonce.features.errors import ArgumentError
+from askonce.features.progress import chunks
+from askonce.features.text.pairs import Pairs
+from askonce.models.ours.anchored import AnchoredTrees
+from askonce.models.pair_classifier import PairClassifier, arrange
 
 _EXPLAINED_FEATURES = 3
 _CHUNK_PAIRS = 2000
@@ -20,7 +20,7 @@ def split_at_features(model: PairClassifier) -> tuple[Pipeline, Pipeline]:
     """The steps that make the named features, and the steps that score them."""
     pipeline = model.estimator_
     if not isinstance(pipeline, Pipeline):
-        raise InputError("This model has a network that reads the text itself, and no features.")
+        raise ArgumentError("This model has a network that reads the text itself, and no features.")
     cut = 2 if "select" in pipeline.named_steps else 1
     return pipeline[:cut], pipeline[cut:]
 
@@ -49,11 +49,11 @@ def details_of(model: PairClassifier) -> dict[str, Any]:
     return details | {"sentence_encoder": encoder.name}
 
 
-def pairs_met_by_start(model: PairClassifier) -> NDArray[np.uint64]:
+def pretraining_hashes(model: PairClassifier) -> NDArray[np.uint64]:
     """The hashes of the pairs behind the ready-made weights in a model, if it has any."""
     pipeline = _pipeline_in(model)
     last = pipeline[-1] if isinstance(pipeline, Pipeline) else None
-    return getattr(getattr(last, "anchor_", last), "met_pairs", np.empty(0, dtype=np.uint64))
+    return getattr(getattr(last, "anchor_", last), "trained_on", np.empty(0, dtype=np.uint64))
 
 
 def _pipeline_in(model: PairClassifier) -> Any:
@@ -64,7 +64,7 @@ def check_explainable(model: PairClassifier) -> None:
     """Refuse a model that can't give a feature's contribution to one score."""
     pipeline = model.estimator_
     if not (isinstance(pipeline, Pipeline) and hasattr(pipeline[-1], "contributions")):
-        raise InputError(
+        raise ArgumentError(
             "--explain needs an xgb model, fusion or default. For the others, see "
             "`askonce importance`."
         )

@@ -1,6 +1,5 @@
 """The contract that every model keeps, whatever is inside it."""
 
-import logging
 from collections.abc import Callable, Iterable
 from typing import Any, Self
 
@@ -10,19 +9,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
-from features.errors import InputError
-from features.spreading import map_chunks
-from features.text import (
-    MAX_CHARACTERS,
-    MAX_WORDS,
-    Pairs,
-    as_pairs,
-    leading_part,
-    map_texts,
-    normalise,
-)
+from askonce.features.errors import DataError
+from askonce.features.parallel import map_chunks
+from askonce.features.text.pairs import Pairs, as_pairs, map_texts
+from askonce.features.text.strings import MAX_CHARACTERS, MAX_WORDS, leading_part, normalise
+from askonce.logs import get_logger
 
-logger = logging.getLogger(__name__)
+logger = get_logger(__name__)
 
 THRESHOLD = 0.5
 
@@ -33,8 +26,11 @@ class PairClassifier(ClassifierMixin, BaseEstimator):
     """Wrap a classifier of two text columns, so that order and spacing don't change a score.
 
     The inner estimator sees normalised text, the shorter question first. A pair with an empty
-    text scores 0 and a pair of equal texts 1. Training leaves out the pairs that have a
-    question under `min_characters`.
+    text scores 0 and a pair of equal texts 1.
+
+    Args:
+        estimator: A scikit-learn classifier whose `X` is two columns of text.
+        min_characters: Training leaves out the pairs that have a shorter question.
 
     >>> from sklearn.dummy import DummyClassifier
     >>> model = PairClassifier(DummyClassifier()).fit([("a", "b"), ("c", "d")], [0, 1])
@@ -47,9 +43,13 @@ class PairClassifier(ClassifierMixin, BaseEstimator):
         self.min_characters = min_characters
 
     def fit(self, X: Any, y: Any, validation: Any = None, **fit_params: Any) -> Self:
-        """Train on pairs labelled 1 for a duplicate and 0 otherwise.
+        """Train a clone of the estimator.
 
-        `validation` is other pairs and their labels, for an estimator that stops early.
+        Args:
+            X: Two columns of text: a DataFrame, an array or a list of pairs.
+            y: 1 for each duplicate, else 0.
+            validation: Other pairs and their labels, for an estimator that stops early.
+            **fit_params: Passed to the estimator's `fit`.
         """
         pairs, labels = self.training_pairs(X, y)
         if validation is not None and has_fit_parameter(self.estimator, "validation"):
@@ -58,11 +58,11 @@ class PairClassifier(ClassifierMixin, BaseEstimator):
         return self.adopt(clone(self.estimator).fit(pairs, labels, **fit_params), len(pairs))
 
     def training_pairs(self, X: Any, y: Any) -> tuple[Pairs, NDArray[np.int64]]:
-        """The pairs and labels that the inner estimator trains on."""
+        """The part of `X` and `y` that the inner estimator trains on, as it sees them."""
         pairs, _ = arrange(X)
         labels = np.asarray(y)
         if labels.shape != (len(pairs),) or not set(labels.tolist()) <= {0, 1}:
-            raise InputError("Give one label for each pair: 1 for a duplicate, else 0.")
+            raise DataError("Give one label for each pair: 1 for a duplicate, else 0.")
         kept = map_texts(len, pairs[:, 0]) >= self.min_characters
         if not kept.all():
             fault = f"a question under {self.min_characters} characters"
@@ -72,25 +72,25 @@ class PairClassifier(ClassifierMixin, BaseEstimator):
                 fault if self.min_characters > 1 else "an empty question",
             )
         if len(set(labels[kept].tolist())) < 2:
-            raise InputError("Training needs both classes: duplicates and non-duplicates.")
+            raise DataError("Training needs both classes: duplicates and non-duplicates.")
         return pairs[kept], labels[kept].astype(np.int64)
 
     def adopt(self, fitted: Any, n_train: int) -> Self:
-        """Take an inner estimator that was fitted on `training_pairs`."""
+        """Take `fitted`, an inner estimator that trained on `n_train` of `training_pairs`."""
         self.estimator_ = fitted
         self.classes_ = np.array([0, 1])
         self.n_train_ = n_train
         return self
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """A row for each pair, whose second column is the probability of a duplicate."""
+        """A row for each pair of `X`, whose second column is the probability of a duplicate."""
         check_is_fitted(self)
         pairs, scores = arrange(X)
         scores = fill_scores(scores, pairs[np.isnan(scores)], self.estimator_.predict_proba)
         return np.column_stack([1 - scores, scores])
 
     def predict(self, X: Any) -> NDArray[np.int64]:
-        """1 for each pair that is more likely a duplicate than not, or as likely; else 0."""
+        """1 for each pair of `X` whose probability is 0.5 or more; else 0."""
         return (self.predict_proba(X)[:, 1] >= THRESHOLD).astype(np.int64)
 
     def __getstate__(self) -> dict[str, Any]:

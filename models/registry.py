@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
-from features.encoder_files import DEFAULT_ENCODER
-from features.errors import InputError, check_choice
-from features.word_vectors import VectorSource
-from models import classical, ours
-from models.entry import RECIPES, Entry, Resources, Settings
-from models.neural import entries as neural
-from models.pair_classifier import PairClassifier
+from askonce.features.encoders.loading import DEFAULT_ENCODER
+from askonce.features.errors import ArgumentError, check_choice
+from askonce.features.word_vectors.vectors import VectorSource
+from askonce.models.classical import entries as classical
+from askonce.models.entry import RECIPES, Entry, Resources, Settings
+from askonce.models.neural import entries as neural
+from askonce.models.ours import entries as ours
+from askonce.models.pair_classifier import PairClassifier
 
 REGISTRY: dict[str, Entry] = {**classical.ENTRIES, **neural.ENTRIES, **ours.ENTRIES}
 
@@ -24,6 +25,14 @@ def make_model(
     name: str, *, seed: int = 0, jobs: int = -1, vectors: VectorSource = None, **settings: Any
 ) -> PairClassifier:
     """An unfitted scikit-learn classifier of question pairs.
+
+    Args:
+        name: One of `model_names()`.
+        seed: The same seed gives the same model.
+        jobs: Threads; -1 is all cores.
+        vectors: Pretrained word vectors, as a file or a gensim download name, for the models that
+            use some. Without them, word2vec is trained on the questions.
+        **settings: The model's own, which `askonce models --settings` lists, and `recipe`.
 
     >>> model = make_model("xgb_char_tfidf", recipe="paper", n_estimators=5)
     >>> model.get_params()["estimator__classifier__max_depth"]
@@ -52,7 +61,7 @@ def select_models(choice: str) -> list[str]:
             check_choice("model", part, [*REGISTRY, *groups])
         names += matches
     if not names:
-        raise InputError("No model was named. `askonce models` lists them.")
+        raise ArgumentError("No model was named. `askonce models` lists them.")
     return list(dict.fromkeys(names))
 
 

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from features.text import Pairs
-from models.pair_classifier import PairClassifier, arrange, fill_scores
+from askonce.features.text.pairs import Pairs
+from askonce.models.pair_classifier import PairClassifier, arrange, fill_scores
 
 
 def sharing_key(model: PairClassifier) -> str | None:

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from features.errors import InputError
+from askonce.features.errors import InputError
 
 
 @contextmanager
-def appearing_whole(target: Path) -> Iterator[Path]:
+def atomic_write(target: Path) -> Iterator[Path]:
     """Give a hidden path to fill, as a file or a folder, and rename it to `target` at the end."""
     partial = target.with_name(f".partial-{secrets.token_hex(6)}{target.suffix}")
     try:

@@ -2,7 +2,7 @@
 
 import sys
 
-from pipelines.cli import app
+from askonce.pipelines.cli import app
 
 if __name__ == "__main__":
     app(["run", *sys.argv[1:]], prog_name="askonce")

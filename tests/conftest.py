@@ -7,14 +7,14 @@ import pytest
 from hypothesis import settings
 from typer.testing import CliRunner
 
+from askonce.features.encoders.sentence_encoder import SentenceEncoder
+from askonce.models import make_model
+from askonce.models.ours.entries import fusion_key
+from askonce.models.registry import REGISTRY
+from askonce.pipelines.cli import app
+from askonce.pipelines.datasets import sources
+from askonce.pipelines.tables.options import ReadOptions
 from benchmarks.toys import TINY, colour_task, save_random_encoder, save_random_sentence_encoder
-from features.encoder import SentenceEncoder
-from models import make_model
-from models.ours import fusion_key
-from models.registry import REGISTRY
-from pipelines.cli import app
-from pipelines.datasets import sources
-from pipelines.options import ReadOptions
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")

@@ -1,12 +1,27 @@
 import ast
+import doctest
+import inspect
+import re
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
+import askonce
+
 ROOT = Path(__file__).parents[1]
 FLOORS = ["features", "models", "pipelines"]
+MODULES = [
+    "askonce.logs",
+    *(
+        ".".join(("askonce", *path.relative_to(ROOT).with_suffix("").parts))
+        for floor in FLOORS
+        for path in sorted((ROOT / floor).rglob("*.py"))
+        if b">>>" in path.read_bytes()
+    ),
+]
 
 
 def nodes(package):
@@ -20,10 +35,12 @@ def test_imports_run_downward(package):
     imported = set()
     for _, node in nodes(package):
         if isinstance(node, ast.Import):
-            imported |= {alias.name.split(".")[0] for alias in node.names}
+            imported |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
-            imported.add(node.module.split(".")[0])
-    assert imported & {*FLOORS, "benchmarks", "tests"} == set(FLOORS[: FLOORS.index(package) + 1])
+            imported.add(node.module)
+    assert not {name.split(".")[0] for name in imported} & {*FLOORS, "benchmarks", "tests"}
+    floors = {name.split(".")[1] for name in imported if name.startswith("askonce.")}
+    assert floors & set(FLOORS) == set(FLOORS[: FLOORS.index(package) + 1])
 
 
 @pytest.mark.parametrize("package", FLOORS[:2])
@@ -34,16 +51,41 @@ def test_lower_floors_do_not_print(package):
 @pytest.mark.parametrize(
     ("code", "unwanted"),
     [
-        ("import pipelines.cli", {"pandas", "numpy", "sklearn"}),
+        ("import askonce; askonce.InputError", {"numpy", "typer"}),
+        ("import askonce.pipelines.cli", {"pandas", "numpy", "sklearn"}),
         (
-            "import models, pipelines.training",
+            "import askonce.pipelines.training.train",
             {"torch", "transformers", "ot", "gensim", "xgboost", "rapidfuzz", "onnxruntime"},
         ),
         ("import benchmarks.cuda_checks", {"platformdirs", "faiss", "python_calamine", "typer"}),
-        ("import features as f; f.SemanticFeatures().fit_transform([('cat', 'dog')])", {"torch"}),
+        ("import askonce as f; f.SemanticFeatures().fit_transform([('cat', 'dog')])", {"torch"}),
     ],
 )
 def test_heavy_libraries_are_imported_on_use(code, unwanted):
     command = [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"]
     loaded = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout
     assert not unwanted & set(loaded.split())
+
+
+@pytest.mark.parametrize("name", MODULES)
+def test_docstring_examples(name):
+    try:
+        module = import_module(name)
+    except ModuleNotFoundError as error:
+        if error.name not in ("torch", "accelerate"):
+            raise
+        pytest.skip("it needs the neural extra")
+    assert not doctest.testmod(module).failed
+
+
+@pytest.mark.parametrize("name", askonce.__all__)
+def test_a_public_name_documents_its_arguments(name):
+    public = getattr(askonce, name)
+    if isinstance(public, type) and issubclass(public, Exception):
+        assert public.__doc__
+        return
+    ours = vars(public).items() if name in ("QuestionIndex", "Duplicates", "PairClassifier") else ()
+    methods = [each for key, each in ours if inspect.isfunction(each) and key[0] != "_"]
+    for function in methods if name == "Duplicates" else [public, *methods]:
+        for argument in set(inspect.signature(function).parameters) - {"self"}:
+            assert re.search(rf"\b{argument}\b", function.__doc__), (function, argument)

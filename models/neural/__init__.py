@@ -1,1 +1,1 @@
-"""The two papers' networks. Only `trainer`, `devices`, `bte`, `lstm` and `layers` import torch."""
+"""The two papers' networks. Only `trainer`, `devices` and `networks` import torch."""

@@ -5,15 +5,16 @@ from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from features.errors import check_choice
-from features.text import Pairs, encodable, map_texts
-from features.word_pieces import word_piece_tokenizer
-from models.neural.batches import Example
-from models.neural.encoders import blank_encoder, load_encoder
-from models.neural.estimator import NeuralClassifier
+from askonce.features.encoders.tokenizer import word_piece_tokenizer
+from askonce.features.errors import check_choice
+from askonce.features.text.pairs import Pairs, map_texts
+from askonce.features.text.strings import encodable
+from askonce.models.neural.batches import Example
+from askonce.models.neural.encoders import blank_encoder, load_encoder
+from askonce.models.neural.estimator import NeuralClassifier
 
 if TYPE_CHECKING:
-    from models.neural.bte import Bte
+    from askonce.models.neural.networks.bte import Bte
 
 HEADS = ("cnn", "mean")
 SETUPS = ("matched", "siamese")
@@ -57,7 +58,7 @@ class BteClassifier(NeuralClassifier):
         return self._around(blank_encoder(self.config_))
 
     def _around(self, encoder: Any) -> "Bte":
-        from models.neural.bte import Bte
+        from askonce.models.neural.networks.bte import Bte
 
         return Bte(
             encoder,

@@ -8,13 +8,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from features.text import Pairs, distinct_texts, tokens
-from features.word_vectors import CarriesVectors, VectorSource, WordVectors, fit_vectors
-from models.neural.batches import Example
-from models.neural.estimator import NeuralClassifier
+from askonce.features.text.pairs import Pairs, distinct_texts
+from askonce.features.text.strings import tokens
+from askonce.features.word_vectors.vectors import (
+    CarriesVectors,
+    VectorSource,
+    WordVectors,
+    fit_vectors,
+)
+from askonce.models.neural.batches import Example
+from askonce.models.neural.estimator import NeuralClassifier
 
 if TYPE_CHECKING:
-    from models.neural.lstm import DeepNetwork
+    from askonce.models.neural.networks.lstm import DeepNetwork
 
 BRANCHES_AND_BLOCKS = {1: ("L", 1), 2: ("LG", 1), 3: ("LG", 4), 4: ("LGC", 5)}
 
@@ -54,7 +60,7 @@ class DeepClassifier(CarriesVectors, NeuralClassifier):
     def _rebuild(self) -> "DeepNetwork":
         import torch
 
-        from models.neural.lstm import DeepNetwork, Shape
+        from askonce.models.neural.networks.lstm import DeepNetwork, Shape
 
         shape = Shape(
             *BRANCHES_AND_BLOCKS[self.architecture],

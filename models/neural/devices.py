@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import torch
 
-from features.errors import InputError
+from askonce.features.errors import ArgumentError, InputError, setting
 
 
 def choose_device(wanted: str) -> str:
@@ -18,7 +18,7 @@ def choose_device(wanted: str) -> str:
     if wanted == "auto":
         return next(name for name in available if available[name])
     if not available[wanted]:
-        raise InputError(f"torch finds no {wanted} device here. Use --set device=cpu.")
+        raise ArgumentError(f"torch finds no {wanted} device here. Use {setting('device', 'cpu')}.")
     return wanted
 
 
@@ -47,8 +47,8 @@ def torch_work(n_jobs: int) -> Iterator[None]:
         if "out of memory" not in str(error):
             raise
         raise InputError(
-            "The GPU ran out of memory. Try --set batch_size=8, fewer trainable_layers, or "
-            "--set device=cpu."
+            f"The GPU ran out of memory. Try {setting('batch_size', 8)}, fewer trainable_layers, "
+            f"or {setting('device', 'cpu')}."
         ) from error
     finally:
         torch.set_num_threads(threads)

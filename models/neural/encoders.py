@@ -7,22 +7,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from features.errors import InputError
+from askonce.features.errors import DownloadError, first_line, setting
+from askonce.logs import get_logger
 
-logger = logging.getLogger(__name__)
+logger = get_logger(__name__)
 
 # The sentence-transformers families list Quora's pairs among their own, or their teacher's,
 # training data.
-_MET_QUORA = re.compile(r"^(all|multi-qa|paraphrase)-|quora|qqp", re.IGNORECASE)
+_PRETRAINED_ON_QUORA = re.compile(r"^(all|multi-qa|paraphrase)-|quora|qqp", re.IGNORECASE)
 
 
-def met_quora(encoder_name: str) -> bool:
+def pretrained_on_quora(encoder_name: str) -> bool:
     """Whether an encoder of this name is known to have trained on Quora pairs.
 
-    >>> met_quora("all-MiniLM-L6-v2"), met_quora("ms-marco-MiniLM-L6-v2")
+    >>> pretrained_on_quora("all-MiniLM-L6-v2"), pretrained_on_quora("ms-marco-MiniLM-L6-v2")
     (True, False)
     """
-    return bool(_MET_QUORA.search(encoder_name))
+    return bool(_PRETRAINED_ON_QUORA.search(encoder_name))
 
 
 def load_encoder(source: str) -> tuple[Any, dict[str, Any], str]:
@@ -44,11 +45,10 @@ def load_encoder(source: str) -> tuple[Any, dict[str, Any], str]:
             raise ValueError("it has no vocabulary")
         vocabulary = tokenizer.backend_tokenizer.to_str()
     except Exception as error:  # The hub, safetensors and tokenizers each have errors of their own.
-        reason = str(error).strip().partition("\n")[0].rstrip(".")
-        raise InputError(
-            f"Can't load the encoder {source}: {reason}. --set encoder= takes a full hub name, "
-            "such as google-bert/bert-base-uncased, or, with no network, a folder that "
-            "save_pretrained wrote."
+        raise DownloadError(
+            f"Can't load the encoder {source}: {first_line(error)}. {setting('encoder')} takes a "
+            "full hub name, such as google-bert/bert-base-uncased, or, with no network, a folder "
+            "that save_pretrained wrote."
         ) from error
     config = json.loads(encoder.config.to_json_string(use_diff=False))
     config.pop("_name_or_path", None)

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from models.entry import Resources, Settings
-from models.neural.bte_classifier import HEADS, SETUPS, BteClassifier
-from models.neural.deep_classifier import BRANCHES_AND_BLOCKS, DeepClassifier
-from models.pair_classifier import PairClassifier
+from askonce.models.entry import Resources, Settings
+from askonce.models.neural.bte_classifier import HEADS, SETUPS, BteClassifier
+from askonce.models.neural.deep_classifier import BRANCHES_AND_BLOCKS, DeepClassifier
+from askonce.models.pair_classifier import PairClassifier
 
 _NOT_SETTINGS = {"random_state", "n_jobs", "head", "setup", "architecture", "vectors"}
 

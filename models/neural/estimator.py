@@ -11,10 +11,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.model_selection import train_test_split
 from sklearn.utils.validation import check_is_fitted
 
-from features.text import Pairs, as_pairs
-from models.extras import require_extra
-from models.neural.batches import Example
-from models.neural.training import Checkpoint, Training
+from askonce.features.openmp import avoid_openmp_clash
+from askonce.features.text.pairs import Pairs, as_pairs
+from askonce.models.extras import require_extra
+from askonce.models.neural.batches import Example
+from askonce.models.neural.settings import Checkpoint, Training
 
 if TYPE_CHECKING:
     from torch import nn
@@ -57,10 +58,11 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator, Training, ABC):
     ) -> Self:
         """Without `validation`, a share of the pairs is held out for stopping and calibration."""
         require_extra("neural")
+        avoid_openmp_clash("torch")
         import torch
 
-        from models.neural.devices import choose_device, torch_work
-        from models.neural.trainer import Labelled, Trainer
+        from askonce.models.neural.devices import choose_device, torch_work
+        from askonce.models.neural.trainer import Labelled, Trainer
 
         self.check_settings()
         device = choose_device(self.device)
@@ -95,8 +97,9 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator, Training, ABC):
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         check_is_fitted(self, "weights_")
         require_extra("neural")
-        from models.neural.devices import torch_work
-        from models.neural.trainer import logits_of
+        avoid_openmp_clash("torch")
+        from askonce.models.neural.devices import torch_work
+        from askonce.models.neural.trainer import logits_of
 
         slope, offset = self.calibration_
         with torch_work(self.n_jobs):
@@ -110,7 +113,7 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator, Training, ABC):
     def _network(self) -> "nn.Module":
         import torch
 
-        from models.neural.devices import choose_device
+        from askonce.models.neural.devices import choose_device
 
         network = self._rebuild()
         network.load_state_dict({name: torch.tensor(at) for name, at in self.weights_.items()})

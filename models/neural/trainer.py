@@ -1,6 +1,5 @@
 """The one training loop, for any network that maps a batch of examples to logits."""
 
-import logging
 import math
 import time
 from collections.abc import Callable, Sequence
@@ -15,15 +14,16 @@ from accelerate.utils import broadcast_object_list
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from features.errors import InputError
-from features.progress import chunks, report
-from models.neural.batches import Example, Rows, lengths_of, plan_epoch, steps_per_epoch
-from models.neural.calibration import UNCALIBRATED, Logits, fit_calibration, mean_log_loss
-from models.neural.devices import mixed_precision_of
-from models.neural.layers import collate
-from models.neural.training import Checkpoint, Training
+from askonce.features.errors import InputError, setting, worded
+from askonce.features.progress import chunks, report
+from askonce.logs import get_logger
+from askonce.models.logistic import UNCALIBRATED, Logits, fit_calibration, mean_log_loss
+from askonce.models.neural.batches import Example, Rows, lengths_of, plan_epoch, steps_per_epoch
+from askonce.models.neural.devices import mixed_precision_of
+from askonce.models.neural.networks.layers import collate
+from askonce.models.neural.settings import Checkpoint, Training
 
-logger = logging.getLogger(__name__)
+logger = get_logger(__name__)
 
 SMALL_ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
@@ -158,7 +158,7 @@ class Trainer:
         outcome.losses.clear()
         weights = self._changing_weights()
         if not all(weight.isfinite().all() for weight in weights.values()):
-            raise InputError("Training diverged. Try a lower --set learning_rate=.")
+            raise InputError(f"Training diverged. Try a lower {setting('learning_rate')}.")
         if valid is None:
             return
         logits = self._from_main(lambda: logits_of(self.network, valid.examples))
@@ -182,10 +182,12 @@ class Trainer:
     def _warn_if_long(self, seconds: float) -> None:
         if self.accelerator.device.type == "cpu" and seconds > _LONG_RUN_SECONDS:
             logger.warning(
-                "This will take about %.1f hours on this CPU. For less, train on fewer pairs with "
-                "--limit 20000, or give a bte model a smaller encoder: --set encoder=%s. A stopped "
-                "run goes on with --resume.",
-                *(seconds / 3600, SMALL_ENCODER),
+                "This will take about %.1f hours on this CPU. For less, train on fewer pairs%s, or "
+                "give a bte model a smaller encoder: %s.%s",
+                seconds / 3600,
+                worded(python="", command=" with --limit 20000"),
+                setting("encoder", SMALL_ENCODER),
+                worded(python="", command=" A stopped run goes on with --resume."),
             )
 
     def _changing_weights(self) -> dict[str, Tensor]:

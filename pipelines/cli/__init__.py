@@ -1,9 +1,12 @@
 """The `askonce` command. Each command imports its work when it runs, so `--help` stays quick."""
 
+from typing import Annotated
+
 import typer
 
-from pipelines.cli import score, search, study, train
-from pipelines.cli.common import command
+from askonce import __version__
+from askonce.pipelines.cli import score, search, study, train
+from askonce.pipelines.cli.common import command
 
 app = typer.Typer(
     help="Find duplicate questions, and train and compare the models that recognise them.",
@@ -24,6 +27,24 @@ index = typer.Typer(help="Store questions, and check new ones against them.", no
 for action in (search.add, search.query, search.remove, search.info):
     index.command()(command(action))
 app.add_typer(index, name="index")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"askonce {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

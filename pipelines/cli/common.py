@@ -4,7 +4,6 @@ import functools
 import inspect
 import io
 import json
-import logging
 import sys
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass
@@ -14,11 +13,13 @@ from typing import Annotated, Any, NoReturn
 import typer
 from typer import Argument, Option
 
-from pipelines.cli.openmp import share_the_cores
-from pipelines.console import printable, showing_log
-from pipelines.options import ReadOptions
+from askonce.features.errors import InputError, advising_on_flags
+from askonce.features.openmp import share_the_cores
+from askonce.logs import get_logger
+from askonce.pipelines.cli.console import printable, showing_log
+from askonce.pipelines.tables.options import ReadOptions
 
-logger = logging.getLogger(__name__)
+logger = get_logger(__name__)
 
 USER_ERROR = 2
 
@@ -76,13 +77,11 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(function)
     def wrapper(**arguments: Any) -> None:
         share_the_cores()
-        from features.errors import InputError
-
         for name, group in groups.items():
             arguments[name] = group(**{at.name: arguments.pop(at.name) for at in fields(group)})
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", errors="replace")
-        with showing_log():
+        with showing_log(), advising_on_flags():
             try:
                 function(**arguments)
                 sys.stdout.flush()

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from pipelines.cli.common import (
+from askonce.pipelines.cli.common import (
     AsJson,
     File,
     Model,
@@ -19,21 +19,21 @@ from pipelines.cli.common import (
     show,
     show_json,
 )
-from pipelines.options import ReadOptions
+from askonce.pipelines.tables.options import ReadOptions
 
 
 def evaluate(model: Model, file: File, *, as_json: AsJson = False, reading: ReadOptions) -> None:
     """Measure a saved model on labelled pairs."""
-    from pipelines.artifacts import load_model
-    from pipelines.datasets.pairs import read_labelled_pairs
-    from pipelines.evaluation.metrics import measure, warn_if_inverted
-    from pipelines.leaks import warn_if_met
+    from askonce.pipelines.artifacts.loading import load_model
+    from askonce.pipelines.datasets.pairs import read_labelled_pairs
+    from askonce.pipelines.evaluation.metrics import measure, warn_if_inverted
+    from askonce.pipelines.training.leaks import warn_if_trained_on
 
     classifier, run = load_model(model)
     data = read_labelled_pairs(file, reading)
     figures = measure(data.labels, classifier.predict_proba(data.pairs)[:, 1])
     warn_if_inverted(figures)
-    warn_if_met(classifier, run, data)
+    warn_if_trained_on(classifier, run, data)
     result = {"model": run.model if run else model, **figures}
     if as_json:
         show_json(result)
@@ -66,11 +66,11 @@ def predict(
     reading: ReadOptions,
 ) -> None:
     """Add a probability and a prediction to each pair of a file, or score one pair."""
-    from models import inspection
-    from pipelines.artifacts import load_model
-    from pipelines.cluster import cluster_at
-    from pipelines.datasets.pairs import read_pairs
-    from pipelines.datasets.writing import Output, with_columns
+    from askonce.models import inspection
+    from askonce.pipelines.artifacts.loading import load_model
+    from askonce.pipelines.cluster.connection import cluster_at
+    from askonce.pipelines.datasets.pairs import read_pairs
+    from askonce.pipelines.tables.writing import Output, with_columns
 
     if not 0 <= threshold <= 1:
         fail(f"--threshold takes a probability from 0 to 1, not {threshold}.")
@@ -119,10 +119,10 @@ def features(
     reading: ReadOptions,
 ) -> None:
     """Add paper A's 28 features to each pair of a file."""
-    from features.handcrafted import HANDCRAFTED_NAMES, handcrafted_features
-    from features.text import map_texts
-    from pipelines.datasets.pairs import read_pairs
-    from pipelines.datasets.writing import Output, with_columns
+    from askonce.features.handcrafted.feature_sets import HANDCRAFTED_NAMES, handcrafted_features
+    from askonce.features.text.pairs import map_texts
+    from askonce.pipelines.datasets.pairs import read_pairs
+    from askonce.pipelines.tables.writing import Output, with_columns
 
     destination = Output(output, raw)
     destination.check(file)

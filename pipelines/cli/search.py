@@ -1,16 +1,16 @@
 """The commands `find` and `index`."""
 
-import logging
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from pipelines.cli.common import AsJson, Out, Raw, Scheduler, fail, show, show_json
-from pipelines.options import ReadOptions
+from askonce.logs import get_logger
+from askonce.pipelines.cli.common import AsJson, Out, Raw, Scheduler, fail, show, show_json
+from askonce.pipelines.tables.options import ReadOptions
 
-logger = logging.getLogger(__name__)
+logger = get_logger(__name__)
 
 Export = Annotated[
     str, Argument(metavar="FILE", help="A table, a .txt file with a question a line, or -.")
@@ -65,12 +65,12 @@ def find(
     reading: ReadOptions,
 ) -> None:
     """Group the duplicate questions of an export."""
-    from pipelines.cluster import cluster_at
-    from pipelines.datasets.writing import PAGE_EXTENSIONS, Output
-    from pipelines.search.duplicates import ADDED_COLUMNS
-    from pipelines.search.find import check_options, find_duplicates
-    from pipelines.search.rows import read_rows
-    from pipelines.search.verdicts import read_labels
+    from askonce.pipelines.cluster.connection import cluster_at
+    from askonce.pipelines.search.find.duplicates import ADDED_COLUMNS
+    from askonce.pipelines.search.find.finder import check_options, find_duplicates
+    from askonce.pipelines.search.find.verdicts import read_labels
+    from askonce.pipelines.search.rows import read_rows
+    from askonce.pipelines.tables.writing import PAGE_EXTENSIONS, Output
 
     check_options(threshold, precision, keep, has_labels=labels is not None)
     destination = Output(output, raw)
@@ -113,15 +113,15 @@ def add(
     reading: ReadOptions,
 ) -> None:
     """Store a file's rows. A known id is replaced."""
-    from pipelines.search import QuestionIndex
-    from pipelines.search.rows import read_rows
+    from askonce.pipelines.search import QuestionIndex
+    from askonce.pipelines.search.rows import read_rows
 
     QuestionIndex(index, encoder).add(read_rows(file, reading, text, id))
 
 
 def remove(index: Index, ids: Annotated[list[str], Argument(metavar="ID...")]) -> None:
     """Remove rows by their ids."""
-    from pipelines.search import QuestionIndex
+    from askonce.pipelines.search import QuestionIndex
 
     QuestionIndex(index).remove(ids)
 
@@ -145,9 +145,9 @@ def query(
     """List the stored questions that are most likely to ask the same, best first."""
     import pandas as pd
 
-    from pipelines.datasets.writing import Output
-    from pipelines.search import Match, QuestionIndex
-    from pipelines.search.rows import read_rows
+    from askonce.pipelines.search import Match, QuestionIndex
+    from askonce.pipelines.search.rows import read_rows
+    from askonce.pipelines.tables.writing import Output
 
     if (question is None) == (file is None) or (as_json and output):
         fail("Give either TEXT or --file FILE, and either --json or -o OUT or neither.")
@@ -175,7 +175,7 @@ def query(
 
 def info(index: Index, as_json: AsJson = False) -> None:
     """Say what an index holds."""
-    from pipelines.search import QuestionIndex
+    from askonce.pipelines.search import QuestionIndex
 
     facts = QuestionIndex(index).info()
     if as_json:

@@ -1,14 +1,14 @@
 """The commands `compare`, `importance` and `report`, which work on saved runs."""
 
-import logging
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from pipelines.cli.common import Model, Out, Seed, fail, show, show_json
+from askonce.logs import get_logger
+from askonce.pipelines.cli.common import Model, Out, Seed, fail, show, show_json
 
-logger = logging.getLogger(__name__)
+logger = get_logger(__name__)
 
 Runs = Annotated[Path, Argument(metavar="[DIR]", help="Saved runs.")]
 
@@ -18,7 +18,7 @@ def compare(
     form: Annotated[Literal["text", "md", "csv", "json"], Option("--format")] = "text",
 ) -> None:
     """Print the table from saved runs, one for each test set."""
-    from pipelines.artifacts import read_runs
+    from askonce.pipelines.artifacts.folders import read_runs
 
     show_runs(read_runs(folder)[0], form)
 
@@ -36,13 +36,13 @@ def importance(
     seed: Seed = 0,
 ) -> None:
     """Rank a model's features, as a table and a plot."""
-    from features.errors import InputError, check_choice
-    from pipelines.artifacts import load_model
-    from pipelines.datasets.writing import Output
-    from pipelines.evaluation import plots
-    from pipelines.evaluation.importance import against_the_paper, rank_features
-    from pipelines.files import appearing_whole, check_writable
-    from pipelines.records import IMPORTANCE_FILE
+    from askonce.features.errors import InputError, check_choice
+    from askonce.pipelines.artifacts.loading import load_model
+    from askonce.pipelines.artifacts.records import IMPORTANCE_FILE
+    from askonce.pipelines.evaluation import plots
+    from askonce.pipelines.evaluation.importance import against_the_paper, rank_features
+    from askonce.pipelines.files import atomic_write, check_writable
+    from askonce.pipelines.tables.writing import Output
 
     classifier, run = load_model(model)
     if run is None:
@@ -53,7 +53,7 @@ def importance(
     Output(output).check()
     pairs, labels = run.test_pairs()
     table = rank_features(classifier, pairs, labels, sample=sample, seed=seed)
-    with appearing_whole(plot) as partial:
+    with atomic_write(plot) as partial:
         panels = plots.importance_panels(table)
         partial.write_bytes(plots.render(*panels, kind=plot.suffix[1:].lower(), height=5))
     Output(output).write(table)
@@ -77,10 +77,10 @@ def report(
     ] = None,
 ) -> None:
     """Write one HTML page about saved runs."""
-    from features.errors import check_choice
-    from pipelines.datasets.writing import PAGE_EXTENSIONS, Output
-    from pipelines.evaluation.report import make_report
-    from pipelines.files import check_writable
+    from askonce.features.errors import check_choice
+    from askonce.pipelines.evaluation.report import make_report
+    from askonce.pipelines.files import check_writable
+    from askonce.pipelines.tables.writing import PAGE_EXTENSIONS, Output
 
     if output:
         check_choice("report extension", output.suffix.lower(), PAGE_EXTENSIONS)
@@ -94,8 +94,8 @@ def show_runs(runs: list[Any], form: str) -> None:
     """Print runs as `compare` does."""
     import pandas as pd
 
-    from pipelines.datasets.writing import Output
-    from pipelines.evaluation import layout, table
+    from askonce.pipelines.evaluation import layout, table
+    from askonce.pipelines.tables.writing import Output
 
     groups = table.by_test_set(runs)
     if form in ("text", "md"):

@@ -1,18 +1,18 @@
 """The commands `run`, `tune` and `models`."""
 
-import logging
 import shlex
 from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Option
 
-from pipelines.cli.common import AsJson, Scheduler, fail, show, show_json
-from pipelines.cli.study import show_runs
-from pipelines.cli.training_flags import TrainingFlags
-from pipelines.options import ReadOptions
+from askonce.logs import get_logger
+from askonce.pipelines.cli.common import AsJson, Scheduler, fail, show, show_json
+from askonce.pipelines.cli.study import show_runs
+from askonce.pipelines.cli.training_flags import TrainingFlags
+from askonce.pipelines.tables.options import ReadOptions
 
-logger = logging.getLogger(__name__)
+logger = get_logger(__name__)
 
 
 def run(
@@ -33,16 +33,21 @@ def run(
     reading: ReadOptions,
 ) -> None:
     """Train models, compare them in one table, and save each."""
-    from pipelines.cluster import cluster_at
-    from pipelines.files import check_writable
-    from pipelines.plan import plan_models
-    from pipelines.training import Job, train_models
+    from askonce.pipelines.cluster.connection import cluster_at
+    from askonce.pipelines.files import check_writable
+    from askonce.pipelines.training.job import Job
+    from askonce.pipelines.training.plan import plan_models
+    from askonce.pipelines.training.ranks import is_helper
+    from askonce.pipelines.training.train import help_to_train, train_models
 
     plan = plan_models(model, flags.given_settings(), flags.vectors)
     check_writable(out, create=True)
     resources = flags.resources()
     with cluster_at(scheduler) as cluster, resources.limiting_threads():
         job = Job(flags.load_split(reading), resources, out, resume, cluster)
+        if is_helper():
+            help_to_train(job, plan)
+            return
         runs, failures = train_models(job, plan)
     if runs:
         show_runs(runs, "json" if as_json else "text")
@@ -66,9 +71,9 @@ def tune(
     reading: ReadOptions,
 ) -> None:
     """Search a model's settings within the training part, and print the winner's --set flags."""
-    from pipelines import tuning
-    from pipelines.cluster import cluster_at
-    from pipelines.plan import plan_models
+    from askonce.pipelines.cluster.connection import cluster_at
+    from askonce.pipelines.training import tuning
+    from askonce.pipelines.training.plan import plan_models
 
     given = flags.given_settings()
     planned, *others = plan_models(model, given, flags.vectors)
@@ -93,7 +98,7 @@ def models(
     settings: Annotated[bool, Option("--settings", help="Add each model's settings.")] = False,
 ) -> None:
     """List the models' names."""
-    from models.registry import REGISTRY
+    from askonce.models.registry import REGISTRY
 
     for name, entry in REGISTRY.items():
         defaults = {"recipe": "default", **entry.defaults("default")} if settings else {}

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
-from pipelines.cli.common import Seed, Vectors, fail
-from pipelines.options import ReadOptions
+from askonce.pipelines.cli.common import Seed, Vectors, fail
+from askonce.pipelines.tables.options import ReadOptions
 
 if TYPE_CHECKING:
-    from models.entry import Resources
-    from pipelines.datasets.splits import Split
+    from askonce.models.entry import Resources
+    from askonce.pipelines.datasets.splits import Split
 
 
 @dataclass(frozen=True)
@@ -53,12 +53,12 @@ class TrainingFlags:
         return dict(map(parse_setting, self.settings or []))
 
     def resources(self) -> "Resources":
-        from models.entry import Resources
+        from askonce.models.entry import Resources
 
         return Resources(self.seed, self.jobs or -1, self.vectors)
 
     def load_split(self, reading: ReadOptions) -> "Split":
-        from pipelines.datasets.sources import load_split
+        from askonce.pipelines.datasets.sources import load_split
 
         return load_split(
             self.data,

@@ -1,1 +1,1 @@
-"""Reading tables, finding the pairs in them, and splitting those."""
+"""Labelled pairs: where they come from, and how they are split."""

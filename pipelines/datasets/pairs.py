@@ -1,6 +1,5 @@
 """Question pairs from a table, with or without their labels."""
 
-import logging
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -10,14 +9,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from features.errors import InputError
-from features.text import Pairs, distinct_texts, loose_key, pair_hashes
-from pipelines.datasets import columns, headers
-from pipelines.datasets.labels import UNLABELLED, parse_labels
-from pipelines.datasets.tables import about, column_text, read_table
-from pipelines.options import ReadOptions
+from askonce.features.errors import DataError
+from askonce.features.text.pairs import Pairs, distinct_texts, pair_hashes
+from askonce.features.text.strings import loose_key
+from askonce.logs import get_logger
+from askonce.pipelines.tables import columns, headers
+from askonce.pipelines.tables.labels import UNLABELLED, parse_labels
+from askonce.pipelines.tables.options import ReadOptions
+from askonce.pipelines.tables.reading import about, column_text, read_table
 
-logger = logging.getLogger(__name__)
+logger = get_logger(__name__)
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ def read_labelled_pairs(source: str, options: ReadOptions) -> LabelledPairs:
         labels = parse_labels(column_text(table, position), options.positive).to_numpy()
         labelled = labels != UNLABELLED
         if not labelled.any():
-            raise InputError("it has no labelled pairs.")
+            raise DataError("it has no labelled pairs.")
     if not labelled.all():
         logger.warning("%s: rows left out as unlabelled: %s.", source, f"{(~labelled).sum():,}")
     path = Path(source)

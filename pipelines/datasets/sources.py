@@ -1,16 +1,16 @@
 """What `--data` can name: files, `quora` and `sample`."""
 
-import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from pipelines.datasets import quora
-from pipelines.datasets.pairs import LabelledPairs, read_labelled_pairs
-from pipelines.datasets.splits import Split, make_split
-from pipelines.options import ReadOptions
+from askonce.logs import get_logger
+from askonce.pipelines.datasets import quora
+from askonce.pipelines.datasets.pairs import LabelledPairs, read_labelled_pairs
+from askonce.pipelines.datasets.splits import Split, make_split
+from askonce.pipelines.tables.options import ReadOptions
 
-logger = logging.getLogger(__name__)
+logger = get_logger(__name__)
 
 SAMPLE = Path(__file__).with_name("sample.tsv")
 

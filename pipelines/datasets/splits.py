@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import logging
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,11 +10,12 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from sklearn.model_selection import train_test_split
 
-from features.errors import InputError
-from features.text import Pairs, distinct_texts
-from pipelines.datasets.pairs import LabelledPairs
+from askonce.features.errors import DataError
+from askonce.features.text.pairs import Pairs, distinct_texts
+from askonce.logs import get_logger
+from askonce.pipelines.datasets.pairs import LabelledPairs
 
-logger = logging.getLogger(__name__)
+logger = get_logger(__name__)
 
 TEST_SHARE = 0.2
 MIN_PAIRS = 10
@@ -107,7 +107,7 @@ def _hold_out_groups(
         if owed >= sizes[at] / 2:
             held[at], owed = True, owed - sizes[at]
     if held[group].sum() < share * len(data) / 2:
-        raise InputError("Nearly all the pairs are linked by shared questions: use --split random.")
+        raise DataError("Nearly all the pairs are linked by shared questions: use --split random.")
     return data[~held[group]], data[held[group]]
 
 
@@ -131,12 +131,12 @@ def _check_trainable(
 ) -> None:
     others, duplicates = np.bincount(data.labels, minlength=2)
     if len(data) >= min_pairs and 0 in (others, duplicates):
-        raise InputError(
+        raise DataError(
             f"{name} has one class only: {duplicates:,} duplicates and {others:,} non-duplicates. "
             "Training needs both."
         )
     if len(data) < min_pairs or min(others, duplicates) < min_a_class:
-        raise InputError(
+        raise DataError(
             f"{name} has too few pairs: {duplicates:,} duplicates and {others:,} non-duplicates. "
             f"It needs at least {min_pairs}, with {min_a_class} of each class."
         )

@@ -8,12 +8,12 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from features.errors import InputError
-from features.handcrafted import HANDCRAFTED_NAMES, TOP20_NAMES
-from features.progress import report
-from features.text import Pairs
-from models.inspection import feature_names, own_importances, split_at_features
-from models.pair_classifier import THRESHOLD, PairClassifier, arrange
+from askonce.features.errors import InputError
+from askonce.features.handcrafted.feature_sets import HANDCRAFTED_NAMES, TOP20_NAMES
+from askonce.features.progress import report
+from askonce.features.text.pairs import Pairs
+from askonce.models.inspection import feature_names, own_importances, split_at_features
+from askonce.models.pair_classifier import THRESHOLD, PairClassifier, arrange
 
 REPEATS = 5
 

@@ -1,15 +1,15 @@
 """The one evaluation step: labels and probabilities to figures."""
 
-import logging
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn import metrics
 
-from models.pair_classifier import THRESHOLD
+from askonce.logs import get_logger
+from askonce.models.pair_classifier import THRESHOLD
 
-logger = logging.getLogger(__name__)
+logger = get_logger(__name__)
 
 Metrics = dict[str, Any]
 

@@ -15,8 +15,8 @@ from matplotlib.ticker import LogLocator
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import precision_recall_curve
 
-from pipelines.console import printable
-from pipelines.records import Run
+from askonce.pipelines.artifacts.records import Run
+from askonce.pipelines.cli.console import printable
 
 Named = dict[str, Run]
 """Runs under the names that the table gives them."""

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from features.text import map_texts
-from pipelines.datasets.pairs import LabelledPairs
+from askonce.features.text.pairs import map_texts
+from askonce.pipelines.datasets.pairs import LabelledPairs
 
 LONGEST_WORDS = 50
 MOST_REPEATS = 20

@@ -1,7 +1,6 @@
 """One self-contained HTML page from the saved runs of one test set."""
 
 import base64
-import logging
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -12,15 +11,16 @@ import pandas as pd
 from matplotlib.axes import Axes
 from sklearn.metrics import confusion_matrix
 
-from features.errors import check_choice
-from features.text import leading_part, loose_key
-from models.pair_classifier import THRESHOLD
-from pipelines.artifacts import read_runs
-from pipelines.evaluation import plots, table
-from pipelines.evaluation.uncertainty import errors_put_right
-from pipelines.records import IMPORTANCE_FILE, Run
+from askonce.features.errors import check_choice
+from askonce.features.text.strings import leading_part, loose_key
+from askonce.logs import get_logger
+from askonce.models.pair_classifier import THRESHOLD
+from askonce.pipelines.artifacts.folders import read_runs
+from askonce.pipelines.artifacts.records import IMPORTANCE_FILE, Run
+from askonce.pipelines.evaluation import plots, table
+from askonce.pipelines.evaluation.uncertainty import errors_put_right
 
-logger = logging.getLogger(__name__)
+logger = get_logger(__name__)
 
 _BEST_RUNS = 6
 _MISTAKES_OF_A_KIND = 8

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from string import ascii_lowercase
 from typing import Any
 
-from pipelines.evaluation import published
-from pipelines.evaluation.layout import Table
-from pipelines.evaluation.uncertainty import accuracy_interval, paired_p_value
-from pipelines.records import Run
+from askonce.pipelines.artifacts.records import Run
+from askonce.pipelines.evaluation import published
+from askonce.pipelines.evaluation.layout import Table
+from askonce.pipelines.evaluation.uncertainty import accuracy_interval, paired_p_value
 
 Row = dict[str, Any]
 Column = tuple[str, str, Callable[[Any], str]]

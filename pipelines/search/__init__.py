@@ -1,7 +1,5 @@
 """Find the duplicates in a collection of questions, and check new questions against it."""
 
-from pipelines.search.duplicates import Duplicates
-from pipelines.search.find import find_duplicates
-from pipelines.search.index import Match, QuestionIndex
+import lazy_loader
 
-__all__ = ["Duplicates", "Match", "QuestionIndex", "find_duplicates"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,9 +1,9 @@
 """Why two texts match, in a few plain words, and what a reviewer should check."""
 
-from features.cleaning import copy_key
-from features.conflicts import conflicts_of, own_names, own_numbers
-from features.text import MAX_CHARACTERS
-from features.wording import Wording, is_readable, word_overlap, wording_of
+from askonce.features.text.cleaning import copy_key
+from askonce.features.text.conflicts import conflicts_of, own_names, own_numbers
+from askonce.features.text.strings import MAX_CHARACTERS
+from askonce.features.text.wording import Wording, is_readable, word_overlap, wording_of
 
 _NAMED_WORDS = 3
 _MOSTLY = 0.5

@@ -1,6 +1,5 @@
 """An export as rows with an id and a text, from a file, a DataFrame or a list of strings."""
 
-import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -8,13 +7,14 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from features.cleaning import lines_of, template_lines, without_templates
-from features.errors import InputError
-from pipelines.datasets import columns, headers
-from pipelines.datasets.tables import about, read_table
-from pipelines.options import ReadOptions
+from askonce.features.errors import ArgumentError, DataError, argument, worded
+from askonce.features.text.cleaning import lines_of, template_lines, without_templates
+from askonce.logs import get_logger
+from askonce.pipelines.tables import columns, headers
+from askonce.pipelines.tables.options import ReadOptions
+from askonce.pipelines.tables.reading import about, read_table
 
-logger = logging.getLogger(__name__)
+logger = get_logger(__name__)
 
 Names = str | Sequence[str] | None
 
@@ -59,7 +59,7 @@ def as_rows(
     if isinstance(data, pd.DataFrame):
         return _rows_of_table(data, _listed(text), id, lenient)
     if isinstance(data, str) or not isinstance(data, Iterable):
-        raise InputError("Give a DataFrame or a list of texts.")
+        raise ArgumentError("Give a DataFrame or a list of texts.")
     return _rows_of_table(pd.DataFrame({"text": list(data)}, dtype=object), [], None, lenient)
 
 
@@ -87,7 +87,10 @@ def _rows_of_table(
     if lenient:
         text = text if all(columns.has(table, part) for part in text) else []
         id = id if id and columns.has(table, id) else None
-    advice = "--text COL, which can be repeated, and --id COL"
+    advice = worded(
+        python="text=, which takes a name or a list, and id=",
+        command="--text COL, which can be repeated, and --id COL",
+    )
     texts = [columns.resolve(table, part, advice) for part in text] or _usual_texts(table, advice)
     ids = [columns.resolve(table, id, advice)] if id else _first_of(table, _IDS)
     taken = " and ".join(repr(table.columns[at]) for at in texts)
@@ -131,9 +134,9 @@ def _checked_ids(cells: list[str], texts: list[str]) -> list[str]:
     for number, (id, text) in enumerate(zip(ids, texts, strict=True), start=1):
         if first_rows.setdefault(id, number) != number and (id or lines_of(text)):
             fault = f"the id {id[:80]!r} of row {first_rows[id]} again" if id else "no id"
-            raise InputError(
+            raise DataError(
                 f"row {number} has {fault}. Each row needs its own: correct it, or choose another "
-                "column with --id."
+                f"column with {argument('id')}."
             )
     return ids
 

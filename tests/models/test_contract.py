@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, cross_val_score
 
-from features import InputError
-from models import default_model, make_model, model_names
+from askonce.features import InputError
+from askonce.models import default_model, make_model, model_names
 
 ODD_TEXTS = [
     "word",

@@ -1,8 +1,8 @@
 import pytest
 
-from features import InputError, SideBySideTfidf
-from models import make_model
-from models.registry import resolve_settings, select_models
+from askonce.features import InputError, SideBySideTfidf
+from askonce.models import make_model
+from askonce.models.registry import resolve_settings, select_models
 
 
 def test_groups_globs_and_lists():

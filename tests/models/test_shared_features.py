@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 
-from models import make_model
-from models.registry import select_models
-from models.shared_features import SharedFeatures, sharing_key
+from askonce.models import make_model
+from askonce.models.registry import select_models
+from askonce.models.shared_features import SharedFeatures, sharing_key
 
 
 def test_the_28_rows_need_three_feature_sets():

@@ -9,12 +9,12 @@ pytest.importorskip("torch")
 import torch
 from transformers import BertConfig, BertModel
 
+from askonce.features import InputError
+from askonce.models import make_model
+from askonce.models.neural.networks.layers import collate
+from askonce.models.registry import select_models
 from benchmarks.cuda_checks import check_network
 from benchmarks.toys import TINY, colour_task, save_random_encoder
-from features import InputError
-from models import make_model
-from models.neural.layers import collate
-from models.registry import select_models
 
 TASK = colour_task(60)
 
@@ -123,7 +123,7 @@ def test_paper_a_gives_each_question_its_own_branches(quick_model, number, branc
 @pytest.mark.parametrize("lost", ["config.json", "model.safetensors", "tokenizer*"])
 def test_an_encoder_that_cannot_be_loaded(quick_model, tiny_encoder, tmp_path, lost):
     encoder = shutil.copytree(tiny_encoder, tmp_path / "a", ignore=shutil.ignore_patterns(lost))
-    with pytest.raises(InputError, match=r"Can't load the encoder .*--set encoder="):
+    with pytest.raises(InputError, match=r"Can't load the encoder .*encoder= takes"):
         quick_model("bte_cnn_matched", encoder=str(encoder)).fit(*TASK)
 
 

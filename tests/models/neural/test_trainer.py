@@ -6,9 +6,9 @@ pytest.importorskip("torch")
 import torch
 from sklearn.metrics import log_loss
 
+from askonce.features import InputError
+from askonce.models.neural import devices, trainer
 from benchmarks.toys import colour_task
-from features import InputError
-from models.neural import devices, trainer
 
 TASK = colour_task(200)
 
@@ -63,7 +63,7 @@ def test_a_long_cpu_run_is_announced(quick_model, monkeypatch, caplog):
     assert "hours" not in caplog.text
     monkeypatch.setattr(trainer, "_LONG_RUN_SECONDS", 0)
     quick_model("bte_cnn_matched", epochs=2).fit(*TASK)
-    assert all(words in caplog.text for words in ("hours", "--limit", "MiniLM"))
+    assert all(words in caplog.text for words in ("hours", "fewer pairs", "MiniLM"))
 
 
 def test_a_full_gpu_gets_advice(quick_model, monkeypatch):
@@ -71,7 +71,7 @@ def test_a_full_gpu_gets_advice(quick_model, monkeypatch):
         raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 20.00 MiB")
 
     monkeypatch.setattr(trainer, "collate", overflow)
-    with pytest.raises(InputError, match="--set batch_size="):
+    with pytest.raises(InputError, match="Try batch_size="):
         quick_model("deep_arch1").fit(*TASK)
 
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from features import InputError
-from pipelines.options import ReadOptions
-from pipelines.search import find_duplicates
-from pipelines.search.rows import read_rows
+from askonce.features import InputError
+from askonce.pipelines.search import find_duplicates
+from askonce.pipelines.search.rows import read_rows
+from askonce.pipelines.tables.options import ReadOptions
 
 
 def rows_of(result):

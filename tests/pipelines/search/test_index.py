@@ -9,9 +9,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from features import text_search
-from pipelines.search import QuestionIndex, find_duplicates, index, snapshot
-from pipelines.search.store import FORMAT_VERSION
+from askonce.features.collection import search as text_search
+from askonce.pipelines.search import QuestionIndex, find_duplicates
+from askonce.pipelines.search.index import question_index as index
+from askonce.pipelines.search.index import snapshot
+from askonce.pipelines.search.index.store import FORMAT_VERSION
 
 FIXTURES = Path(__file__).parents[2] / "fixtures" / "indexes"
 
@@ -128,7 +130,8 @@ def test_a_wrong_side_file_is_rebuilt(tmp_path, questions, monkeypatch, fault, e
 def test_a_kill_in_the_middle_of_a_write_leaves_the_state_before(stored):
     before = stored.info(), stored.query("Refund?")
     script = (
-        "import os, sys; from pipelines.search import QuestionIndex, store;"
+        "import os, sys; from askonce import QuestionIndex;"
+        "from askonce.pipelines.search.index import store;"
         "store.Store._close_revision = lambda self: os._exit(9);"
         "QuestionIndex(sys.argv[1]).add(['Can I get a refund?' + ' ' * 5000] * 2000)"
     )

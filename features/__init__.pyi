@@ -1,0 +1,13 @@
+from .errors import ArgumentError as ArgumentError
+from .errors import DataError as DataError
+from .errors import DownloadError as DownloadError
+from .errors import InputError as InputError
+from .errors import MissingPackageError as MissingPackageError
+from .errors import StoredFileError as StoredFileError
+from .handcrafted.basic import BasicFeatures as BasicFeatures
+from .handcrafted.feature_sets import handcrafted_features as handcrafted_features
+from .handcrafted.feature_sets import top20_selector as top20_selector
+from .handcrafted.fuzzy import FuzzyFeatures as FuzzyFeatures
+from .handcrafted.semantic import SemanticFeatures as SemanticFeatures
+from .tfidf.agreement import TfidfAgreement as TfidfAgreement
+from .tfidf.side_by_side import SideBySideTfidf as SideBySideTfidf

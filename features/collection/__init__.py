@@ -1,0 +1,1 @@
+"""Signals that need the other texts of a collection."""

@@ -1,0 +1,80 @@
+"""Open a sentence encoder from the Hugging Face hub, from a folder, or from memory."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from askonce.features.encoders.sentence_encoder import SentenceEncoder
+from askonce.features.errors import DownloadError, first_line, setting
+from askonce.logs import get_logger
+
+logger = get_logger(__name__)
+
+EncoderSource = str | Path | SentenceEncoder
+
+DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
+
+_DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+_TOKENIZER = "tokenizer.json"
+_NETWORKS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+
+
+class CarriesEncoder:
+    """For estimators that open `encoder_` from a source: a pickle holds the encoder, not a path."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())  # type: ignore[call-overload]
+        return state | {"encoder": state.get("encoder_", state["encoder"])}
+
+
+def open_encoder(source: EncoderSource = DEFAULT_ENCODER) -> SentenceEncoder:
+    """The encoder in a folder of this name, else the hub's, which is downloaded once."""
+    if isinstance(source, SentenceEncoder):
+        return source
+    folder = Path(str(source))
+    try:
+        if not folder.is_dir():
+            return _from_hub(str(source))
+        network = next((folder / name for name in _NETWORKS if (folder / name).is_file()), None)
+        if network is None:
+            raise ValueError("it has no model.onnx")
+        return _read(folder.resolve().name, network, folder / _TOKENIZER)
+    except Exception as error:  # The hub, tokenizers and ONNX Runtime each have their own errors.
+        raise DownloadError(
+            f"Can't load the encoder {source}: {first_line(error)}. With no network, run this once "
+            "on a machine that has one, and copy its ~/.cache/huggingface here. A model also takes "
+            f"{setting('encoder', 'FOLDER')}, with {_TOKENIZER} and {_NETWORKS[0]} or "
+            f"{_NETWORKS[-1]}."
+        ) from error
+
+
+@lru_cache(maxsize=2)
+def _from_hub(name: str) -> SentenceEncoder:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.errors import RemoteEntryNotFoundError
+
+    revision = _DEFAULT_REVISION if name == DEFAULT_ENCODER else None
+
+    def fetch(*files: str) -> Path:
+        """The first of these that is on this machine, else the first that the hub has."""
+        for file in files:
+            if isinstance(copy := try_to_load_from_cache(name, file, revision=revision), str):
+                return Path(copy)
+        for file in files:
+            logger.info("Downloading %s of %s", file, name)
+            try:
+                return Path(hf_hub_download(name, file, revision=revision))
+            except RemoteEntryNotFoundError:
+                continue
+        raise ValueError(f"it has no {files[-1]}")
+
+    # The shipped weights suit the int8 file only, whichever others are on this machine.
+    networks = _NETWORKS[:1] if name == DEFAULT_ENCODER else _NETWORKS
+    return _read(name.rpartition("/")[2], fetch(*networks), fetch(_TOKENIZER))
+
+
+def _read(name: str, network: Path, tokenizer: Path) -> SentenceEncoder:
+    encoder = SentenceEncoder(name, network.read_bytes(), tokenizer.read_text(encoding="utf-8"))
+    if not encoder.width:  # This runs the network, so a wrong file fails here too.
+        raise ValueError("it gives empty vectors")
+    return encoder

@@ -1,0 +1,1 @@
+"""Paper A's 28 features."""

@@ -1,0 +1,1 @@
+"""Our own features of a pair: word overlap, and similarity by an encoder."""

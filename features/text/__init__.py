@@ -1,0 +1,1 @@
+"""Text as text: normalising, cleaning, and reading its words."""

@@ -1,0 +1,1 @@
+"""TF-IDF features of a pair: the paper's layout, and ours."""

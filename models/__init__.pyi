@@ -1,0 +1,4 @@
+from .pair_classifier import PairClassifier as PairClassifier
+from .pretrained.default import default_model as default_model
+from .registry import make_model as make_model
+from .registry import model_names as model_names

@@ -1,0 +1,1 @@
+"""Paper A's seven classifiers, on its four feature sets."""

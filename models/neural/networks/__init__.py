@@ -1,0 +1,1 @@
+"""The torch modules. Importing one needs the `neural` extra."""

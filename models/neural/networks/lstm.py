@@ -1,0 +1,130 @@
+"""Paper A's four networks: branches for each question, merged under a stack of dense blocks."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from askonce.models.neural.networks.layers import Padded, merge, merged_width, stack
+
+_FILTERS = 64
+_FILTER_WIDTH = 5
+_LENGTH_GROUPS = 4
+# About the spread of GloVe's values. Other vectors are scaled to it, so one learning rate fits all.
+_VECTOR_SPREAD = 0.4
+
+
+@dataclass(frozen=True)
+class Shape:
+    """`branches` has a letter for each: L is the LSTM, G the sum, C the convolutions."""
+
+    branches: str
+    blocks: int
+    vocabulary: int
+    width: int
+    dropout: float
+    shared: bool
+    agreement: bool
+    trim: bool
+
+
+class LstmBranch(nn.Module):
+    """A learned embedding, and the LSTM's state at the last real token."""
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.trim = shape.trim
+        self.embedding = nn.Embedding(shape.vocabulary, shape.width)
+        nn.init.normal_(self.embedding.weight, std=0.1)
+        self.dropout = nn.Dropout(shape.dropout)
+        self.lstm = nn.LSTM(shape.width, shape.width, batch_first=True)
+
+    def forward(self, words: Padded) -> Tensor:
+        lengths = words.mask.sum(dim=1)
+        if not self.trim:
+            return self._last_states(words.ids, lengths)
+        # Whole batches of like length would skew the batch norms, so the grouping happens here.
+        order = lengths.argsort(stable=True)
+        groups = order.chunk(_LENGTH_GROUPS)
+        states = [self._last_states(words.ids[at, : lengths[at[-1]]], lengths[at]) for at in groups]
+        return torch.cat(states)[order.argsort()]
+
+    def _last_states(self, ids: Tensor, lengths: Tensor) -> Tensor:
+        states, _ = self.lstm(self.dropout(self.embedding(ids)))
+        return states[torch.arange(len(ids), device=ids.device), lengths - 1]
+
+
+class SumBranch(nn.Module):
+    """A dense layer on each real token's frozen vector, summed."""
+
+    def __init__(self, shape: Shape, vector_width: int) -> None:
+        super().__init__()
+        self.dense = nn.Linear(vector_width, shape.width)
+
+    def forward(self, vectors: Tensor, mask: Tensor) -> Tensor:
+        tokens = self.dense(vectors[mask]).relu()
+        sums = tokens.new_zeros(len(mask), tokens.shape[1])
+        return sums.index_add(0, mask.nonzero()[:, 0], tokens)
+
+
+class ConvolutionBranch(nn.Module):
+    """Two convolutions over the frozen vectors, and each filter's maximum over the real tokens."""
+
+    def __init__(self, shape: Shape, vector_width: int) -> None:
+        super().__init__()
+        self.first = nn.Conv1d(vector_width, _FILTERS, _FILTER_WIDTH, padding="same")
+        self.second = nn.Conv1d(_FILTERS, _FILTERS, _FILTER_WIDTH, padding="same")
+        self.dropout = nn.Dropout(shape.dropout)
+        self.output = nn.Sequential(nn.BatchNorm1d(_FILTERS), nn.Linear(_FILTERS, shape.width))
+
+    def forward(self, vectors: Tensor, mask: Tensor) -> Tensor:
+        real = mask[:, None, :]
+        hidden = self.dropout(self.first(vectors.transpose(1, 2) * real).relu() * real)
+        maxima = (self.second(hidden).relu() * real).amax(dim=2)
+        return self.dropout(self.output(maxima))
+
+
+class QuestionEncoder(nn.Module):
+    """One question's branches, side by side."""
+
+    def __init__(self, shape: Shape, vector_width: int) -> None:
+        super().__init__()
+        self.lstm = LstmBranch(shape)
+        kinds = {"G": SumBranch, "C": ConvolutionBranch}
+        self.frozen = nn.ModuleList(kinds[name](shape, vector_width) for name in shape.branches[1:])
+
+    def forward(self, words: Padded, vectors: Tensor) -> Tensor:
+        others = (branch(vectors, words.mask) for branch in self.frozen)
+        return torch.cat([self.lstm(words), *others], dim=1)
+
+
+class DeepNetwork(nn.Module):
+    """Takes each question's word ids, then each one's rows in `vectors`, counted from 1."""
+
+    vectors: Tensor
+
+    def __init__(self, shape: Shape, vectors: Tensor) -> None:
+        super().__init__()
+        self.shape = shape
+        spread = vectors.square().mean().sqrt().nan_to_num(1).clamp(min=1e-9)
+        unknown = vectors.new_zeros(1, vectors.shape[1])
+        scaled = torch.cat([unknown, vectors * (_VECTOR_SPREAD / spread)])
+        self.register_buffer("vectors", scaled, persistent=False)
+        self.encoders = nn.ModuleList(
+            QuestionEncoder(shape, vectors.shape[1]) for _ in range(1 if shape.shared else 2)
+        )
+        width = merged_width(shape.width * len(shape.branches), shape.agreement)
+        self.top = nn.Sequential(nn.BatchNorm1d(width))
+        for _ in range(shape.blocks):
+            self.top.append(nn.Linear(width, shape.width)).append(nn.PReLU(shape.width))
+            self.top.append(nn.Dropout(shape.dropout)).append(nn.BatchNorm1d(shape.width))
+            width = shape.width
+        self.top.append(nn.Linear(width, 1))
+
+    def forward(self, a: Padded, b: Padded, a_rows: Padded, b_rows: Padded) -> Tensor:
+        if self.shape.shared:
+            u, v = self.encoders[0](stack(a, b), self.vectors[stack(a_rows, b_rows).ids]).chunk(2)
+        else:
+            u = self.encoders[0](a, self.vectors[a_rows.ids])
+            v = self.encoders[1](b, self.vectors[b_rows.ids])
+        return self.top(merge(u, v, self.shape.agreement))[:, 0]

@@ -1,0 +1,1 @@
+"""Our own models: `xgb_lexical`, `fusion` and `ensemble`."""

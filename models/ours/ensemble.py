@@ -1,0 +1,87 @@
+"""A weighted vote of several models, with weights from pairs that none of them trained on."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit, logit
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.model_selection import train_test_split
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+
+from askonce.features.errors import DataError
+from askonce.features.text.pairs import Pairs, as_pairs
+from askonce.models.logistic import fit_towards
+from askonce.models.neural.settings import Checkpoint
+
+_STACKING_SHARE = 0.1
+_MOST_STACKING_PAIRS = 5000
+_PULL = 1
+_LEAST_DOUBT = 1e-6
+
+
+class Ensemble(ClassifierMixin, BaseEstimator):
+    """Logistic regression over the log odds of `fusion` and `bte`, two bare estimators."""
+
+    def __init__(self, fusion: Any, bte: Any, random_state: int = 0) -> None:
+        self.fusion = fusion
+        self.bte = bte
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        validation: tuple[Pairs, NDArray[np.int64]] | None = None,
+        checkpoint: Checkpoint | None = None,
+        trained: Mapping[str, Any] | None = None,
+    ) -> Self:
+        """Stack on `validation`, else on a held-out share.
+
+        `trained` has members that are fitted already. The caller vouches that they have not
+        trained on the stacking pairs.
+        """
+        pairs, labels = as_pairs(X), np.asarray(y)
+        if validation is None:
+            kept, held = stacking_rows(labels, self.random_state)
+            pairs, labels, validation = pairs[kept], labels[kept], (pairs[held], labels[held])
+        self.members_ = dict(trained or {})
+        for name in ("fusion", "bte"):
+            if name not in self.members_:
+                member = clone(getattr(self, name))
+                stops_early = has_fit_parameter(member, "validation")
+                extras = {"validation": validation, "checkpoint": checkpoint} if stops_early else {}
+                self.members_[name] = member.fit(pairs, labels, **extras)
+        self.line_ = fit_towards(self._log_odds(validation[0]), validation[1], [0.5, 0.5, 0], _PULL)
+        self.classes_ = np.array([0, 1])
+        weights = dict(zip(("fusion", "bte"), self.line_.tolist(), strict=False))
+        self.details_ = getattr(self.members_["bte"], "details_", {}) | {"weights": weights}
+        return self
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        check_is_fitted(self)
+        duplicate = expit(self._log_odds(X) @ self.line_[:-1] + self.line_[-1])
+        return np.column_stack([1 - duplicate, duplicate])
+
+    def predict(self, X: Any) -> NDArray[np.int64]:
+        return self.predict_proba(X).argmax(axis=1)
+
+    def _log_odds(self, X: Any) -> NDArray[np.float64]:
+        scores = [self.members_[name].predict_proba(X)[:, 1] for name in ("fusion", "bte")]
+        return logit(np.column_stack(scores).clip(_LEAST_DOUBT, 1 - _LEAST_DOUBT))
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The unfitted members may name files and a device, which the fitted ones' pickles drop.
+        state = dict(super().__getstate__())
+        return state | state.get("members_", {})
+
+
+def stacking_rows(labels: NDArray[np.int64], seed: int) -> list[NDArray[np.intp]]:
+    """The rows to train the members on, and the rows to stack them on."""
+    if np.bincount(labels, minlength=2).min() < 2:
+        raise DataError("The ensemble needs at least 2 pairs of each class.")
+    count = min(max(int(_STACKING_SHARE * len(labels)), 2), _MOST_STACKING_PAIRS)
+    return train_test_split(
+        np.arange(len(labels)), test_size=count, stratify=labels, random_state=seed
+    )

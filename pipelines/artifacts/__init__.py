@@ -1,0 +1,1 @@
+"""Saved runs: their format, their folders, and opening their models."""

@@ -1,0 +1,94 @@
+"""Open a saved model, of any released format."""
+
+import os
+import re
+import warnings
+from pathlib import Path
+from typing import Any
+
+import joblib
+from sklearn.exceptions import InconsistentVersionWarning
+
+from askonce.features.errors import InputError, MissingPackageError, StoredFileError
+from askonce.logs import get_logger
+from askonce.models import PairClassifier, default_model
+from askonce.pipelines.artifacts.folders import library_versions, model_file
+from askonce.pipelines.artifacts.records import MODEL_FILE, RECORD_FILE, Run, read_run
+from askonce.redirects import old_paths_first
+
+logger = get_logger(__name__)
+
+_MISSING_CLASS = re.compile(r"Can't get attribute '([\w.]+)' on <module '([\w.]+)'")
+
+
+def load(model: str | os.PathLike[str]) -> PairClassifier:
+    """Open a trained model, whichever release saved it. That runs code, so trust the file.
+
+    Args:
+        model: A run's folder or its `model.joblib`; a model's folder, or its name in `artifacts/`,
+            for its latest run; or "default" for the shipped model.
+
+    Raises:
+        StoredFileError: The model is missing, damaged, or of a newer format.
+        MissingPackageError: It holds a class whose module can't be imported.
+    """
+    return load_model(os.fspath(model))[0]
+
+
+def load_model(reference: str) -> tuple[PairClassifier, Run | None]:
+    """The model and its record. A model file that was moved alone has no record."""
+    if reference == "default" and not Path(reference).exists():
+        return default_model(), None
+    path = model_file(reference)
+    has_record = path.name == MODEL_FILE and path.with_name(RECORD_FILE).exists()
+    run = read_run(path.parent) if has_record else None
+    if run:
+        _notice_other_versions(run)
+    try:
+        with warnings.catch_warnings():
+            if run:
+                warnings.simplefilter("ignore", InconsistentVersionWarning)
+            model = _unpickle(path)
+    except InputError:
+        raise
+    except Exception as error:  # Unpickling other bytes can raise anything.
+        if missing := _missing_code(error):
+            raise MissingPackageError(
+                f"{path} needs {missing}, which can't be imported here. Install it, or put its "
+                "folder on PYTHONPATH."
+            ) from error
+        raise StoredFileError(
+            f"{path} is damaged, cut short or not an askonce model ({error!r:.200})."
+        ) from error
+    if not isinstance(model, PairClassifier) or not hasattr(model, "estimator_"):
+        raise StoredFileError(f"{path} is not a trained askonce model.")
+    return model, run
+
+
+def _unpickle(path: Path) -> Any:
+    """Plainly first: a model may hold a class from the application's own `models`."""
+    try:
+        return joblib.load(path)
+    except (ImportError, AttributeError):
+        with old_paths_first():
+            return joblib.load(path)
+
+
+def _missing_code(error: Exception) -> str | None:
+    if isinstance(error, ModuleNotFoundError):
+        return f"the module {error.name}"
+    if isinstance(error, AttributeError) and (found := _MISSING_CLASS.search(str(error))):
+        return f"{found[1]} from the module {found[2]}"
+    return None
+
+
+def _notice_other_versions(run: Run) -> None:
+    """askonce's own version is no news: each release opens what earlier ones saved."""
+    installed = library_versions()
+    changes = [
+        f"{name} {saved} (now {installed[name]})"
+        for name, saved in run.versions.items()
+        if name != "askonce" and installed.get(name, saved) != saved
+    ]
+    if changes:
+        logger.warning("This model was saved with %s.", ", ".join(changes))

@@ -1,0 +1,1 @@
+"""Group the duplicates in one export."""

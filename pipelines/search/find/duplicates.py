@@ -1,0 +1,130 @@
+"""What `find` found, at one threshold."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from askonce.features.collection.search import NOBODY
+from askonce.features.errors import ArgumentError
+from askonce.pipelines.search.find.groups import group_numbers
+from askonce.pipelines.search.find.scored import ScoredRows
+from askonce.pipelines.search.review.page import review_page
+from askonce.pipelines.tables.writing import with_columns
+
+ADDED_COLUMNS = ("group", "duplicate_of", "probability", "reason")
+
+_PAIR_COLUMNS = ("id1", "id2", "text1", "text2", "probability", "reason")
+
+
+@dataclass(frozen=True, repr=False)
+class Duplicates:
+    """The result of `find_duplicates`. Another threshold encodes and searches nothing again."""
+
+    _scored: ScoredRows
+    threshold: float
+    keep: str
+
+    def at(self, threshold: float) -> Self:
+        """The same rows at another threshold."""
+        check_probability("threshold", threshold)
+        return replace(self, threshold=threshold)
+
+    def table(self) -> pd.DataFrame:
+        """The input's rows and columns, plus `group`, `duplicate_of`, `probability`, `reason`."""
+        scored, count = self._scored, len(self._scored.rows.ids)
+        added: dict[str, list[Any]] = {name: [None] * count for name in ADDED_COLUMNS}
+        matches = []
+        for number, (kept, *others) in enumerate(self._groups, start=1):
+            matches += [(row, kept) for row in others]
+            for row in others if scored.against else (kept, *others):
+                added["group"][row] = number
+        for (row, kept), (probability, reason) in zip(matches, self._judge(matches), strict=True):
+            added["duplicate_of"][row] = scored.ids[kept]
+            added["probability"][row], added["reason"][row] = probability, reason
+        kinds = dict(zip(ADDED_COLUMNS, ("Int64", "str", "float64", "str"), strict=True))
+        typed = {name: pd.array(cells, dtype=kinds[name]) for name, cells in added.items()}
+        return with_columns(scored.rows.table, typed)
+
+    def pairs(self) -> pd.DataFrame:
+        """Each candidate at or above the threshold, best first. A copy pairs with its first row."""
+        scored, text_of = self._scored, self._scored.text_of_row.tolist()
+        written = scored.rows.texts + (scored.against.texts if scored.against else [])
+        records = []
+        for a, b, probability in self._pairs_across() if scored.against else self._pairs_within():
+            ids, reason = (scored.ids[a], scored.ids[b]), scored.reason(text_of[a], text_of[b])
+            records.append((*ids, written[a], written[b], probability, reason))
+        return pd.DataFrame(records, columns=_PAIR_COLUMNS)
+
+    def groups(self) -> list[list[str]]:
+        """Each group's ids, the row to keep first."""
+        return [[self._scored.ids[row] for row in rows] for rows in self._groups]
+
+    def page(self) -> str:
+        """The HTML page for reviewing the groups."""
+        return review_page(self._scored, self._rows_of_text, self._ranks, self.threshold)
+
+    def __repr__(self) -> str:
+        surplus = sum(len(rows) - 1 for rows in self._groups)
+        return (
+            f"{surplus:,} of {len(self._scored.rows.ids):,} rows are duplicates, in "
+            f"{len(self._groups):,} groups, at the threshold {self.threshold:g}"
+        )
+
+    @cached_property
+    def _ranks(self) -> list[int]:
+        """Of two rows, the one of lower rank is kept. The other table's rows come first."""
+        own, rows = len(self._scored.rows.ids), np.arange(len(self._scored.ids))
+        in_order = rows if self.keep == "first" else rows[::-1]
+        return (in_order + len(rows) * (rows < own)).tolist()
+
+    @cached_property
+    def _rows_of_text(self) -> list[list[int]]:
+        """By rank. Of the other table's rows, only a text's first is of interest."""
+        own, text_of = len(self._scored.rows.ids), self._scored.text_of_row.tolist()
+        rows_of: list[list[int]] = [[] for _ in self._scored.texts]
+        for row in np.argsort(self._ranks).tolist():
+            if text_of[row] != NOBODY and (row < own or not rows_of[text_of[row]]):
+                rows_of[text_of[row]].append(row)
+        return rows_of
+
+    @cached_property
+    def _groups(self) -> list[list[int]]:
+        numbers = group_numbers(len(self._scored.texts), self._scored.merges(self.threshold))
+        joined: dict[int, list[int]] = {}
+        for number, rows in zip(numbers.tolist(), self._rows_of_text, strict=True):
+            joined.setdefault(number, []).extend(rows)
+        ranked = (sorted(rows, key=self._ranks.__getitem__) for rows in joined.values())
+        return sorted(filter(self._is_group, ranked), key=min)
+
+    def _pairs_within(self) -> Iterator[tuple[int, int, float]]:
+        for first, *copies in map(sorted, self._copies()):
+            yield from ((first, copy, 1.0) for copy in copies)
+        for texts, probability in zip(*self._scored.likely(self.threshold), strict=True):
+            a, b = sorted(min(self._rows_of_text[text]) for text in texts)
+            yield a, b, probability
+
+    def _pairs_across(self) -> Iterator[tuple[int, int, float]]:
+        for target, *copies in self._copies():
+            yield from ((copy, target, 1.0) for copy in copies)
+        for texts, probability in zip(*self._scored.towards_targets(self.threshold), strict=True):
+            rows, targets = (self._rows_of_text[text] for text in texts)
+            yield from ((row, targets[0], probability) for row in rows)
+
+    def _copies(self) -> list[list[int]]:
+        return list(filter(self._is_group, self._rows_of_text))
+
+    def _is_group(self, rows: list[int]) -> bool:
+        return len(rows) > 1 and (not self._scored.against or rows[0] >= len(self._scored.rows.ids))
+
+    def _judge(self, matches: Sequence[tuple[int, int]]) -> list[tuple[float, str]]:
+        return self._scored.judge(self._scored.text_of_row[np.array(matches, int).reshape(-1, 2)])
+
+
+def check_probability(name: str, value: float) -> None:
+    """Refuse a percentage, or worse."""
+    if not 0 <= value <= 1:
+        raise ArgumentError(f"The {name} is a probability from 0 to 1, not {value}.")

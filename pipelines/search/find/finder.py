@@ -1,0 +1,78 @@
+"""Find the duplicates in a collection of questions, with no training."""
+
+import os
+
+import numpy as np
+import pandas as pd
+
+from askonce.features.encoders.loading import EncoderSource
+from askonce.features.errors import ArgumentError, argument, check_choice
+from askonce.models import PairClassifier
+from askonce.models.pretrained.collection_score import collection_encoder
+from askonce.pipelines.artifacts.loading import load_model
+from askonce.pipelines.search.find.duplicates import Duplicates, check_probability
+from askonce.pipelines.search.find.scored import ScoredRows
+from askonce.pipelines.search.find.thresholds import threshold_for
+from askonce.pipelines.search.find.verdicts import Label, labels_in
+from askonce.pipelines.search.rows import Names, Questions, as_rows, table_of_text
+from askonce.pipelines.tables.options import ReadOptions
+
+DEFAULT_THRESHOLD = 0.5
+
+
+def find_duplicates(
+    questions: Questions,
+    *,
+    text: Names = None,
+    id: str | None = None,
+    against: Questions | None = None,
+    model: PairClassifier | str | os.PathLike[str] | None = None,
+    threshold: float | None = None,
+    labels: pd.DataFrame | list[Label] | None = None,
+    precision: float | None = None,
+    keep: str = "first",
+    encoder: EncoderSource | None = None,
+) -> Duplicates:
+    """Group the rows of a DataFrame, or a list of texts, that one answer would serve.
+
+    Args:
+        questions: A DataFrame, or a list of texts.
+        text: The text's column, or a list of columns to join. By default, the usual names.
+        id: The id's column. By default a usual name, else the row's number from 1.
+        against: Match each row to its best row among these, and not to the other rows.
+        model: A trained model, or its path or name, to score the candidate pairs with.
+        threshold: The least probability of a match; 0.5 by default.
+        labels: A DataFrame of labelled pairs, whose verdicts override their scores.
+        precision: Choose the threshold that has this precision on `labels`.
+        keep: Which row of a group to keep: "first" or "last".
+        encoder: The hub name or folder of another sentence encoder.
+    """
+    check_options(threshold, precision, keep, has_labels=labels is not None)
+    rows = as_rows(questions, text, id)
+    others = None if against is None else as_rows(against, text, id, lenient=True)
+    if isinstance(labels, pd.DataFrame):
+        labels = labels_in(table_of_text(labels), ReadOptions())
+    if isinstance(model, str | os.PathLike):
+        model, _ = load_model(os.fspath(model))
+    scored = ScoredRows.of(rows, others, labels or [], collection_encoder(encoder), model)
+    threshold = DEFAULT_THRESHOLD if threshold is None else threshold
+    if precision is not None:
+        scores = scored.own_scores(np.array(list(scored.verdicts)))
+        verdicts = np.array(list(scored.verdicts.values()), dtype=bool)
+        threshold = threshold_for(precision, scores, verdicts, threshold)
+    return Duplicates(scored, threshold, keep)
+
+
+def check_options(
+    threshold: float | None, precision: float | None, keep: str, *, has_labels: bool
+) -> None:
+    """Refuse wrong values before any work is done."""
+    check_choice("row to keep", keep, ("first", "last"))
+    for name, value in (("threshold", threshold), ("precision", precision)):
+        if value is not None:
+            check_probability(name, value)
+    if precision is not None and (threshold is not None or not has_labels):
+        raise ArgumentError(
+            f"{argument('precision')} chooses the threshold: give {argument('labels')}, and no "
+            f"{argument('threshold')}."
+        )

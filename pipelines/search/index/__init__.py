@@ -1,0 +1,1 @@
+"""A stored collection that new questions are checked against."""

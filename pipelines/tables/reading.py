@@ -1,0 +1,125 @@
+"""The one reader: any supported file to a table whose index is the line numbers."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import pandas as pd
+
+from askonce.features.errors import DataError, InputError
+from askonce.logs import get_logger
+from askonce.pipelines.tables import formats
+from askonce.pipelines.tables.delimited import (
+    MAX_CELL_CHARACTERS,
+    QUOTING_ADVICE,
+    Rows,
+    as_text,
+    cell_too_long,
+    read_delimited,
+)
+from askonce.pipelines.tables.options import ReadOptions
+from askonce.pipelines.tables.unpack import STANDARD_INPUT, ZIP_MAGIC, unpack
+
+logger = get_logger(__name__)
+
+FindHeader = Callable[[list[list[str]]], int | None]
+"""Given the rows, the position of the header among them, or None if they have none."""
+
+_JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"')
+
+
+def read_table(
+    source: str, options: ReadOptions, find_header: FindHeader, one_column: str | None = None
+) -> pd.DataFrame:
+    """Read a file, or `-`. Without a header, the columns are labelled by their positions from 1.
+
+    With `one_column`, a single column will do. It is the name that a .txt file's lines get, and
+    an empty file is then a table with no rows.
+    """
+    with about(source):
+        content, extension = unpack(source, options.max_megabytes)
+        if content.startswith(formats.PARQUET_MAGIC) or extension == ".parquet":
+            table = formats.read_parquet(content, options)
+        elif content.startswith(ZIP_MAGIC) or extension in (".xlsx", ".xls"):
+            table = _as_table(formats.read_workbook(content, options), source, find_header)
+        elif one_column and extension == ".txt":
+            lines = [line.rstrip("\r\n") for line in as_text(content, options)]
+            table = pd.DataFrame({one_column: lines}, range(1, len(lines) + 1), dtype=object)
+        elif extension in (".json", ".jsonl", ".ndjson") or _JSON_START.match(content):
+            table = formats.read_json(content, options)
+        else:
+            rows = read_delimited(content, source, options, may_be_one_column=bool(one_column))
+            table = _as_table(rows, source, find_header)
+        if table.columns.empty and one_column:
+            table = pd.DataFrame({one_column: []}, dtype=object)
+        elif table.columns.empty:
+            raise DataError("the file is empty.")
+        if (line := line_of_long_cell(table, MAX_CELL_CHARACTERS)) is not None:
+            raise DataError(cell_too_long(line))
+        return table
+
+
+@contextmanager
+def about(source: str) -> Iterator[None]:
+    """Put the file's name before the message of a fault in it."""
+    name = "Standard input" if source == STANDARD_INPUT else source
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{name}: {error}") from error
+    except UnicodeError as error:
+        raise DataError(
+            f"{name}: its bytes can't be decoded ({getattr(error, 'reason', error)}). Name the "
+            "file's encoding, such as --encoding cp1252 or --encoding utf-16."
+        ) from error
+    except OSError as error:
+        raise DataError(f"{name}: {error.strerror}.") from error
+
+
+def column_text(table: pd.DataFrame, position: int) -> pd.Series:
+    """A column as strings, whatever its type. A missing value is an empty string."""
+    column = table.iloc[:, position]
+    if column.dtype != object:
+        texts = ["" if cell is pd.NA or cell != cell else str(cell) for cell in column.tolist()]
+        return pd.Series(texts, index=column.index, dtype=object)
+    return column
+
+
+def line_of_long_cell(table: pd.DataFrame, limit: int) -> int | None:
+    """The line of a cell with more than `limit` characters, if there is one."""
+    for position in range(table.shape[1]):
+        too_long = column_text(table, position).map(len) > limit
+        if too_long.any():
+            return int(too_long.idxmax())
+    return None
+
+
+def _as_table(rows: Rows, source: str, find_header: FindHeader) -> pd.DataFrame:
+    filled = {line: row for line, row in rows.items() if any(map(str.strip, row))}
+    if not filled:
+        return pd.DataFrame()
+    position = find_header(list(filled.values()))
+    first_line = list(filled)[position or 0]
+    first = filled[first_line]
+    if position:
+        logger.info("%s: skipped the lines above the header on line %d", source, first_line)
+    body_start = first_line if position is None else first_line + 1
+    body = {line: row for line, row in filled.items() if line >= body_start}
+
+    # Spreadsheets pad rows with empty cells, which are no columns.
+    width = len(first)
+    while not first[width - 1] and not any(any(row[width - 1 : width]) for row in body.values()):
+        width -= 1
+    if width <= 2:
+        # So few empty cells can be an empty question or a pair of them, and none may be lost.
+        empty = {n: row for n, row in rows.items() if n >= body_start and len(row) == width}
+        body = dict(sorted((empty | body).items()))
+    for line, row in body.items():
+        if len(row) < width or any(map(str.strip, row[width:])):
+            raise DataError(
+                f"line {line} has {len(row)} fields, but line {first_line} has {width}. A "
+                f"separator or line break in a text needs quotes around it. {QUOTING_ADVICE}"
+            )
+        del row[width:]
+    names = range(1, width + 1) if position is None else first[:width]
+    return pd.DataFrame(list(body.values()), index=list(body), columns=names, dtype=object)

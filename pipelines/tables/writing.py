@@ -1,0 +1,133 @@
+"""The one writer: a table to a file of the kind that its extension names, or to standard output."""
+
+import csv
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+from pyarrow import parquet
+
+from askonce.features.errors import ArgumentError, check_choice
+from askonce.logs import get_logger
+from askonce.pipelines.cli.console import printable
+from askonce.pipelines.files import atomic_write, check_writable
+from askonce.pipelines.tables import workbook
+
+logger = get_logger(__name__)
+
+PAGE_EXTENSIONS = (".html", ".htm")
+
+_EXTENSIONS = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
+_FORMULA_STARTS = ("=", "+", "-", "@")
+_NUMBER = re.compile(r"[-+]\d*[.,]?\d+([eE][-+]?\d+)?")
+_BLOCK_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Output:
+    """Where rows go. With `raw`, CSV and TSV cells that look like formulas stay as they are."""
+
+    path: Path | None = None
+    raw: bool = False
+
+    @property
+    def extension(self) -> str:
+        return self.path.suffix.lower() if self.path else ".csv"
+
+    def check(self, source: str | None = None, *, or_page: bool = False) -> None:
+        """Refuse a path that can't be written, or that is the input."""
+        if self.path is None:
+            return
+        check_choice("output extension", self.extension, _EXTENSIONS + or_page * PAGE_EXTENSIONS)
+        if self.path.is_dir():
+            raise ArgumentError(f"{self.path} is a folder. Give -o the name of a file.")
+        if source and self.path.exists() and Path(source).exists() and self.path.samefile(source):
+            raise ArgumentError(f"{self.path} is the input. Give -o another name.")
+        check_writable(self.path.parent)
+
+    def check_fits(self, table: pd.DataFrame, added_columns: int) -> None:
+        """Refuse a table that this kind of file can't hold."""
+        if self.extension == ".xlsx":
+            workbook.check_fits(table, added_columns)
+
+    def write(self, table: pd.DataFrame) -> None:
+        """Write every row, in order."""
+        if self.path is None:
+            shown = printable if sys.stdout.isatty() else str
+            self._write_delimited(table, lambda line: sys.stdout.write(shown(line)))
+            return
+        with atomic_write(self.path.resolve()) as partial:
+            if self.extension == ".xlsx":
+                workbook.write(list(table.columns), _rows(table), partial)
+            elif self.extension == ".parquet":
+                columns = [pa.array(table.iloc[:, at]) for at in range(table.shape[1])]
+                parquet.write_table(pa.table(columns, names=_unique(table.columns)), partial)
+            else:
+                with partial.open("w", encoding="utf-8", newline="") as file:
+                    write = _write_jsonl if self.extension == ".jsonl" else self._write_delimited
+                    write(table, file.write)
+
+    def write_page(self, page: str) -> None:
+        """Write HTML."""
+        assert self.path
+        with atomic_write(self.path.resolve()) as partial:
+            partial.write_text(page, encoding="utf-8")
+
+    def _write_delimited(self, table: pd.DataFrame, write: Callable[[str], Any]) -> None:
+        # csv quotes only the line ends that are in its terminator, so it gets both kinds.
+        lines = SimpleNamespace(write=lambda line: write(line[:-2] + "\n"))
+        separator = "\t" if self.extension == ".tsv" else ","
+        writer = csv.writer(lines, delimiter=separator, lineterminator="\r\n")
+        for rows in ([table.columns], _rows(table)):
+            writer.writerows(rows if self.raw else (map(_defuse, row) for row in rows))
+
+
+def with_columns(table: pd.DataFrame, added: Mapping[str, Any]) -> pd.DataFrame:
+    """The user's table, then our columns. Where a name is taken, ours gets a number."""
+    theirs = [name if isinstance(name, str) else f"column_{name}" for name in table.columns]
+    ours = _unique([*theirs, *added])[len(theirs) :]
+    for name, new_name in zip(added, ours, strict=True):
+        if name != new_name:
+            logger.warning("The input has a column %s, so ours is %s.", name, new_name)
+    joined = pd.concat([table, pd.DataFrame(dict(added), index=table.index)], axis=1)
+    return joined.set_axis(theirs + ours, axis=1)
+
+
+def _unique(names: Iterable[str]) -> list[str]:
+    names = list(names)
+    unique: list[str] = []
+    for name in names:
+        candidate, number = name, 1
+        while candidate in unique or (number > 1 and candidate in names):
+            number += 1
+            candidate = f"{name}_{number}"
+        unique.append(candidate)
+    return unique
+
+
+def _rows(table: pd.DataFrame) -> Iterator[list[Any]]:
+    """Rows of plain Python values, with None for a missing one."""
+    for start in range(0, len(table), _BLOCK_ROWS):
+        block = table.iloc[start : start + _BLOCK_ROWS]
+        yield from block.astype(object).to_numpy(na_value=None).tolist()
+
+
+def _write_jsonl(table: pd.DataFrame, write: Callable[[str], Any]) -> None:
+    names = _unique(table.columns)
+    for row in _rows(table):
+        record = dict(zip(names, row, strict=True))
+        write(json.dumps(record, ensure_ascii=False, default=str) + "\n")
+
+
+def _defuse(cell: Any) -> Any:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) and not _NUMBER.fullmatch(cell):
+        return "'" + cell
+    return cell

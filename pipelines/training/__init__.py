@@ -1,0 +1,1 @@
+"""From a choice of models and a split to saved runs."""

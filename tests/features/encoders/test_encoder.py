@@ -1,0 +1,145 @@
+import dataclasses
+import os
+import pickle
+import platform
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import huggingface_hub
+import numpy as np
+import pytest
+from huggingface_hub.errors import LocalEntryNotFoundError
+
+from askonce.features import InputError
+from askonce.features.encoders import loading, sentence_encoder
+from askonce.features.encoders.loading import open_encoder
+from askonce.features.encoders.sentence_encoder import SentenceEncoder
+
+TEXTS = ["How do I reset my password?", "how do i RESET my password?", "Refund?", "", "\ud83d"]
+
+
+def test_each_text_is_encoded_once_and_a_warm_cache_changes_nothing(
+    tiny_sentence_encoder, network_runs
+):
+    first, second = open_encoder(tiny_sentence_encoder), open_encoder(tiny_sentence_encoder)
+    network_runs.clear()
+    cold = first.encode(TEXTS * 2)
+    assert len(network_runs) == 4
+    np.testing.assert_array_equal(second.encode(TEXTS * 2), cold)
+    assert len(network_runs) == 4
+    np.testing.assert_allclose(np.linalg.norm(cold, axis=1), 1, atol=1e-3)
+
+
+def test_the_cache_holds_no_text_and_keeps_encoders_apart(
+    tiny_sentence_encoder, network_runs, tmp_path
+):
+    encoder = open_encoder(tiny_sentence_encoder)
+    encoder.encode(TEXTS)
+    SentenceEncoder("other", encoder.network, encoder.tokenizer + " ").encode(TEXTS)
+    files = list((tmp_path / "cache").iterdir())
+    assert len(files) == 2
+    assert not any(b"password" in file.read_bytes() for file in files)
+
+
+@pytest.mark.parametrize("fault", ["damaged", "not a folder"])
+def test_a_broken_cache_costs_only_a_notice(
+    tiny_sentence_encoder, network_runs, tmp_path, caplog, fault
+):
+    encoder = open_encoder(tiny_sentence_encoder)
+    expected = encoder.encode(TEXTS)
+    if fault == "damaged":
+        next((tmp_path / "cache").iterdir()).write_bytes(b"rubbish" * 1000)
+    else:
+        shutil.rmtree(tmp_path / "cache")
+        (tmp_path / "cache").touch()
+    np.testing.assert_array_equal(encoder.encode(TEXTS), expected)
+    assert "Going on without the cache" in caplog.text
+
+
+def test_the_int8_encoder_gives_one_vector_in_any_batch(real_encoder, monkeypatch, tmp_path):
+    monkeypatch.setattr(sentence_encoder, "_BATCHES_FROM", 2)
+    sizes, run = [], sentence_encoder._mean_vectors
+    monkeypatch.setattr(
+        sentence_encoder, "_mean_vectors", lambda at, ids: sizes.append(len(ids)) or run(at, ids)
+    )
+    of_one_length = [TEXTS[0], "Why is the sky so blue?", "Where can I buy cheap stamps?"]
+    vectors = []
+    for number, batch in enumerate([of_one_length[:1], of_one_length]):
+        monkeypatch.setenv("ASKONCE_CACHE", str(tmp_path / str(number)))
+        vectors.append(real_encoder.encode(batch)[0])
+    np.testing.assert_array_equal(*vectors)
+    assert sizes[-1] == 3 or platform.machine() != "x86_64"
+
+
+def test_batches_give_the_vectors_of_single_texts(real_encoder, sample):
+    sequences = real_encoder._tokenize([*sample.pairs[:60].flat, *TEXTS, "word " * 400])
+    alone, together = (real_encoder._run_all(sequences, 2, in_batches=how) for how in (False, True))
+    np.testing.assert_array_equal(together, alone)
+    # Other processors may round otherwise, and then encode one text a call.
+    if platform.machine() == "x86_64":
+        assert real_encoder._batching_session is not None
+
+
+@pytest.mark.parametrize("rewrite", [lambda network: network, lambda network: b"rubbish"])
+def test_a_network_whose_batches_would_show_gets_none(real_encoder, monkeypatch, rewrite):
+    monkeypatch.setattr(
+        "askonce.features.encoders.sentence_encoder.with_scales_for_each_text", rewrite
+    )
+    fresh = dataclasses.replace(real_encoder)
+    sequences = fresh._tokenize(["Why do cats purr?", "Where is my invoice?"])
+    np.testing.assert_array_equal(
+        fresh._run_all(sequences, 1, in_batches=True),
+        fresh._run_all(sequences, 1, in_batches=False),
+    )
+
+
+def test_a_pickle_holds_the_encoder(tiny_sentence_encoder, network_runs):
+    encoder = open_encoder(tiny_sentence_encoder)
+    copy = pickle.loads(pickle.dumps(encoder))
+    assert copy.fingerprint == encoder.fingerprint
+    assert copy.encode(TEXTS).shape == (5, 16)
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_text("rubbish")])
+@pytest.mark.parametrize("file", ["model.onnx", "tokenizer.json"])
+def test_a_wrong_folder_is_explained(tiny_sentence_encoder, tmp_path, file, damage):
+    damage(shutil.copytree(tiny_sentence_encoder, tmp_path / "copy") / file)
+    with pytest.raises(InputError, match=r"Can't load the encoder .*copy"):
+        open_encoder(tmp_path / "copy")
+
+
+def test_no_network_and_no_copy_says_what_to_do(monkeypatch):
+    def refuse(*arguments, **options):
+        raise LocalEntryNotFoundError("No connection.")
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", refuse)
+    with pytest.raises(InputError, match=r"No connection\. With no network.*encoder='FOLDER'"):
+        open_encoder("an-owner/an-encoder")
+
+
+def test_a_cached_float_network_does_not_stand_in_for_the_int8_one(real_encoder, monkeypatch):
+    cached = huggingface_hub.try_to_load_from_cache
+
+    def only_float(name, file, **where):
+        return {"onnx/model.onnx": __file__}.get(file)
+
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", only_float)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", cached)
+    fresh = loading._from_hub.__wrapped__(loading.DEFAULT_ENCODER)
+    assert fresh.fingerprint == real_encoder.fingerprint
+
+
+def test_telemetry_is_off_before_onnx_runtime_loads(tiny_sentence_encoder):
+    code = f"""
+import os, sys
+def watch(event, details):
+    if event == "import" and details[0] == "onnxruntime":
+        print(os.environ.get("ORT_DISABLE_TELEMETRY"))
+sys.addaudithook(watch)
+from askonce.features.encoders.loading import open_encoder
+open_encoder({str(tiny_sentence_encoder)!r})
+"""
+    environment = {name: value for name, value in os.environ.items() if "ORT_" not in name}
+    assert subprocess.check_output([sys.executable, "-c", code], env=environment).split() == [b"1"]

@@ -1,0 +1,64 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.special import expit
+
+from askonce.features import InputError
+from askonce.models import default_model
+from askonce.models.pretrained import default
+from askonce.pipelines.datasets.pairs import LabelledPairs
+from benchmarks.quality.default_figures import CONTRASTS, contrast_results
+
+
+def test_it_is_small_monotone_and_no_pickle():
+    assert sum(file.stat().st_size for file in default.SHIPPED.iterdir()) < 5e6
+    assert {file.suffix for file in default.SHIPPED.iterdir()} == {".json", ".npy"}
+    for name, weight in default.read_score(default.WEIGHTS_FILE).weights.items():
+        assert weight >= 0 if name.startswith("cosine") else weight <= 0
+
+
+def test_it_tells_one_changed_detail_from_a_rewording(real_encoder):
+    shares = contrast_results()
+    assert min(shares["all that differ"], shares["rewording"]) >= 0.8
+
+
+def test_it_trained_on_none_of_those_pairs():
+    lines = CONTRASTS.read_text().splitlines()
+    pairs = np.array([line.split("\t")[1:3] for line in lines], dtype=object)
+    met = default.read_score(default.WEIGHTS_FILE).trained_on
+    assert not np.isin(LabelledPairs.of(pairs, np.zeros(len(pairs))).hashes, met).any()
+
+
+def test_texts_that_the_encoder_cannot_read_are_not_all_alike(real_encoder):
+    a, b, c = (
+        "비밀번호를 어떻게 바꾸나요?",
+        "비밀번호를 어떻게 바꾸나요",
+        "환불은 언제 받을 수 있나요?",
+    )
+    assert default_model().predict([(a, b), (a, c), ("😀", "🚗")]).tolist() == [1, 0, 0]
+
+
+def test_the_command_needs_no_training_and_explains_itself(askonce, real_encoder):
+    def predict(a, b):
+        return askonce.json("predict", "default", "--pair", a, b, "--explain")
+
+    assert predict("Why do cats purr?", "What makes a cat purr?")["prediction"] == 1
+    changed = predict("Is the shop open at 7 today?", "Is the shop open at 9 today?")
+    assert changed["prediction"] == 0
+    assert "only_numbers_changed = 1 (-" in changed["explanation"]
+
+
+def test_another_copy_of_the_encoder_is_refused(tiny_sentence_encoder, tmp_path, monkeypatch):
+    stored = json.loads(default.WEIGHTS_FILE.read_bytes())
+    stored["encoder"]["name"] = tiny_sentence_encoder
+    (tmp_path / "default.json").write_text(json.dumps(stored))
+    monkeypatch.setattr(default, "WEIGHTS_FILE", Path(tmp_path, "default.json"))
+    with pytest.raises(InputError, match="its hash differs"):
+        default_model()
+
+
+def test_the_score_is_the_logistic_of_its_weights():
+    score = default.FixedLogistic({"a": 2, "b": -1}, 0.5, np.empty(0))
+    assert score.predict_proba([[1, 3]])[0, 1] == pytest.approx(expit(-0.5))
