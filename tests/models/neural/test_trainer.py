@@ -77,7 +77,7 @@ def test_a_full_gpu_gets_advice(quick_model, monkeypatch):
 
 def test_a_device_that_is_not_there(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    with pytest.raises(InputError, match="device=cpu"):
+    with pytest.raises(InputError, match="device='cpu'"):
         devices.choose_device("cuda")
 
 
