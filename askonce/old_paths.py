@@ -102,7 +102,7 @@ OLD_PATHS = {
     "pipelines.evaluation.report": "pipelines.evaluation.report",
     "pipelines.evaluation.table": "pipelines.evaluation.table",
     "pipelines.evaluation.uncertainty": "pipelines.evaluation.uncertainty",
-    "pipelines.files": "pipelines.files",
+    "pipelines.files": "features.files",
     "pipelines.leaks": "pipelines.training.leaks",
     "pipelines.options": "pipelines.tables.options",
     "pipelines.plan": "pipelines.training.plan",

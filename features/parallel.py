@@ -6,8 +6,6 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, Protocol
 
-from joblib import cpu_count
-
 from askonce.features.progress import chunks, report
 
 
@@ -38,6 +36,12 @@ def in_threads(
     function: Callable[[Any], Any], parts: Iterable[Any], n_jobs: int | None
 ) -> Iterator[Any]:
     """Each part's result, in order. Unless `n_jobs` is positive, each core gets a thread."""
+    parts = list(parts)
+    if len(parts) < 2:  # Such as a query, which is over before joblib is imported.
+        yield from map(function, parts)
+        return
+    from joblib import cpu_count
+
     with ThreadPoolExecutor(n_jobs if n_jobs and n_jobs > 0 else cpu_count()) as threads:
         yield from threads.map(function, parts)
 

@@ -4,11 +4,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from askonce.features.encoders.hub import fetch
 from askonce.features.encoders.sentence_encoder import SentenceEncoder
 from askonce.features.errors import DownloadError, first_line, setting
-from askonce.logs import get_logger
-
-logger = get_logger(__name__)
 
 EncoderSource = str | Path | SentenceEncoder
 
@@ -50,27 +48,12 @@ def open_encoder(source: EncoderSource = DEFAULT_ENCODER) -> SentenceEncoder:
 
 @lru_cache(maxsize=2)
 def _from_hub(name: str) -> SentenceEncoder:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.errors import RemoteEntryNotFoundError
-
-    revision = _DEFAULT_REVISION if name == DEFAULT_ENCODER else None
-
-    def fetch(*files: str) -> Path:
-        """The first of these that is on this machine, else the first that the hub has."""
-        for file in files:
-            if isinstance(copy := try_to_load_from_cache(name, file, revision=revision), str):
-                return Path(copy)
-        for file in files:
-            logger.info("Downloading %s of %s", file, name)
-            try:
-                return Path(hf_hub_download(name, file, revision=revision))
-            except RemoteEntryNotFoundError:
-                continue
-        raise ValueError(f"it has no {files[-1]}")
-
-    # The shipped weights suit the int8 file only, whichever others are on this machine.
-    networks = _NETWORKS[:1] if name == DEFAULT_ENCODER else _NETWORKS
-    return _read(name.rpartition("/")[2], fetch(*networks), fetch(_TOKENIZER))
+    if name == DEFAULT_ENCODER:
+        # The shipped weights suit its int8 file only, whichever others are on this machine.
+        files = [fetch(name, at, revision=_DEFAULT_REVISION) for at in (_NETWORKS[0], _TOKENIZER)]
+    else:
+        files = [fetch(name, *_NETWORKS), fetch(name, _TOKENIZER)]
+    return _read(name.rpartition("/")[2], *files)
 
 
 def _read(name: str, network: Path, tokenizer: Path) -> SentenceEncoder:

@@ -13,6 +13,7 @@ import pandas as pd
 
 from askonce import __version__
 from askonce.features.errors import InputError, StoredFileError, check_choice
+from askonce.features.files import atomic_write
 from askonce.logs import get_logger
 from askonce.models import PairClassifier, model_names
 from askonce.pipelines.artifacts.records import (
@@ -24,7 +25,6 @@ from askonce.pipelines.artifacts.records import (
     read_run,
     write_record,
 )
-from askonce.pipelines.files import atomic_write
 
 logger = get_logger(__name__)
 

@@ -37,11 +37,11 @@ def importance(
 ) -> None:
     """Rank a model's features, as a table and a plot."""
     from askonce.features.errors import InputError, check_choice
+    from askonce.features.files import atomic_write, check_writable
     from askonce.pipelines.artifacts.loading import load_model
     from askonce.pipelines.artifacts.records import IMPORTANCE_FILE
     from askonce.pipelines.evaluation import plots
     from askonce.pipelines.evaluation.importance import against_the_paper, rank_features
-    from askonce.pipelines.files import atomic_write, check_writable
     from askonce.pipelines.tables.writing import Output
 
     classifier, run = load_model(model)
@@ -78,8 +78,8 @@ def report(
 ) -> None:
     """Write one HTML page about saved runs."""
     from askonce.features.errors import check_choice
+    from askonce.features.files import check_writable
     from askonce.pipelines.evaluation.report import make_report
-    from askonce.pipelines.files import check_writable
     from askonce.pipelines.tables.writing import PAGE_EXTENSIONS, Output
 
     if output:

@@ -33,8 +33,8 @@ def run(
     reading: ReadOptions,
 ) -> None:
     """Train models, compare them in one table, and save each."""
+    from askonce.features.files import check_writable
     from askonce.pipelines.cluster.connection import cluster_at
-    from askonce.pipelines.files import check_writable
     from askonce.pipelines.training.job import Job
     from askonce.pipelines.training.plan import plan_models
     from askonce.pipelines.training.ranks import is_helper

@@ -4,8 +4,8 @@ import shutil
 from pathlib import Path
 
 from askonce.features.errors import DownloadError, first_line
+from askonce.features.files import atomic_write, check_writable
 from askonce.logs import get_logger
-from askonce.pipelines.files import atomic_write, check_writable
 
 logger = get_logger(__name__)
 

@@ -15,9 +15,9 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from askonce.features.errors import ArgumentError, check_choice
+from askonce.features.files import atomic_write, check_writable
 from askonce.logs import get_logger
 from askonce.pipelines.cli.console import printable
-from askonce.pipelines.files import atomic_write, check_writable
 from askonce.pipelines.tables import workbook
 
 logger = get_logger(__name__)

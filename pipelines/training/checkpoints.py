@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from askonce.features.errors import StoredFileError
+from askonce.features.files import atomic_write
 from askonce.logs import get_logger
-from askonce.pipelines.files import atomic_write
 
 logger = get_logger(__name__)
 

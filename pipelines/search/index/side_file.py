@@ -12,9 +12,9 @@ from askonce.features.collection.search import TextSearch
 from askonce.features.collection.signals import Positions
 from askonce.features.collection.terms import N_TERMS
 from askonce.features.errors import InputError
+from askonce.features.files import atomic_write
 from askonce.features.openmp import avoid_openmp_clash
 from askonce.logs import get_logger
-from askonce.pipelines.files import atomic_write
 
 logger = get_logger(__name__)
 

@@ -5,6 +5,7 @@ import platform
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import huggingface_hub
@@ -119,14 +120,16 @@ def test_no_network_and_no_copy_says_what_to_do(monkeypatch):
         open_encoder("an-owner/an-encoder")
 
 
-def test_a_cached_float_network_does_not_stand_in_for_the_int8_one(real_encoder, monkeypatch):
-    cached = huggingface_hub.try_to_load_from_cache
-
-    def only_float(name, file, **where):
-        return {"onnx/model.onnx": __file__}.get(file)
-
-    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", only_float)
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", cached)
+def test_a_cached_float_network_does_not_stand_in_for_the_int8_one(
+    real_encoder, monkeypatch, tmp_path
+):
+    real = huggingface_hub.constants.HF_HUB_CACHE
+    snapshot = tmp_path / "models--Xenova--all-MiniLM-L6-v2/snapshots" / loading._DEFAULT_REVISION
+    (snapshot / "onnx").mkdir(parents=True)
+    (snapshot / "onnx/model.onnx").write_text("the float network")
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", tmp_path)
+    download = partial(huggingface_hub.try_to_load_from_cache, cache_dir=real)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
     fresh = loading._from_hub.__wrapped__(loading.DEFAULT_ENCODER)
     assert fresh.fingerprint == real_encoder.fingerprint
 

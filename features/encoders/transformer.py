@@ -1,0 +1,137 @@
+"""Turn a pretrained transformer's weights into an int8 ONNX network, without torch.
+
+A batch holds texts of one length, so the network needs no padding and no mask. Between the
+attention steps, the tokens of all its texts are the rows of one matrix.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from askonce.features.encoders.graph import Graph, Weights
+
+VERSION = 1
+"""Raise it when a change here makes the converted networks in users' caches wrong."""
+
+_IDS = "input_ids"
+_END = 2**40
+
+
+def deberta_classifier(config: Mapping[str, Any], weights: Mapping[str, Weights]) -> bytes:
+    """DeBERTa-v3 with its classification head, for up to `position_buckets / 2` tokens."""
+    model = _Deberta(config, {name.removeprefix("deberta."): weights[name] for name in weights})
+    first = model.last_layer(first_token_only=True)
+    pooled = model.graph("Gelu", model.linear(first, "pooler.dense", int8=False))
+    return model.graph.serialised([_IDS], model.linear(pooled, "classifier", int8=False))
+
+
+class _Transformer:
+    """The layers that BERT and its successors share. A family says how positions get in."""
+
+    projections = ("self.query", "self.key", "self.value")
+    attention_output = "output.dense"
+    attention_norm = "output.LayerNorm"
+    score_terms = 1
+
+    def __init__(self, config: Mapping[str, Any], weights: Mapping[str, Weights]) -> None:
+        self.config, self.weights, self.graph = config, weights, Graph()
+        self.width, self.heads = config["hidden_size"], config["num_attention_heads"]
+        self.shape = self.graph("Shape", _IDS)
+        self.length = self.graph("Slice", self.shape, [1], [2])
+
+    def with_positions(self, tokens: str) -> str:
+        """The embeddings, before they are normalised."""
+        return tokens
+
+    def with_relative_positions(self, scores: str, queries: str, keys: str, layer: str) -> str:
+        """One layer's attention scores, before the softmax."""
+        return scores
+
+    def last_layer(self, first_token_only: bool = False) -> str:
+        """A row for each token, or for each text's first, which saves most of the last layer."""
+        op, layers = self.graph, self.config["num_hidden_layers"]
+        table = self.weights["embeddings.word_embeddings.weight"]
+        rows = self.with_positions(op.lookup(table, op("Reshape", _IDS, [-1])))
+        rows = self._norm(rows, "embeddings.LayerNorm")
+        for number in range(layers):
+            layer = f"encoder.layer.{number}."
+            context = self._attend(rows, f"{layer}attention.")
+            if first_token_only and number == layers - 1:
+                context, rows = (
+                    op("Slice", at, [0], [_END], [0], self.length) for at in (context, rows)
+                )
+            attended = self.linear(context, f"{layer}attention.{self.attention_output}")
+            rows = self._norm(op("Add", attended, rows), f"{layer}attention.{self.attention_norm}")
+            hidden = op("Gelu", self.linear(rows, f"{layer}intermediate.dense"))
+            fed = self.linear(hidden, f"{layer}output.dense")
+            rows = self._norm(op("Add", fed, rows), f"{layer}output.LayerNorm")
+        return rows
+
+    def linear(self, rows: str, name: str, int8: bool = True) -> str:
+        return self.graph.linear(rows, *self.parameters(name), int8)
+
+    def parameters(self, name: str) -> tuple[Weights, Weights]:
+        return self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
+
+    def projection(self, layer: str, which: int) -> tuple[Weights, Weights]:
+        """Of the queries (0), keys or values. The first has the scores' scale folded in."""
+        weight, bias = self.parameters(layer + self.projections[which])
+        scale = np.float32(
+            (self.score_terms * self.width / self.heads) ** -0.5 if which == 0 else 1
+        )
+        return weight * scale, bias * scale
+
+    def _attend(self, rows: str, layer: str) -> str:
+        op = self.graph
+        weights, biases = zip(*(self.projection(layer, which) for which in range(3)), strict=True)
+        projected = op.linear(rows, np.vstack(weights), np.hstack(biases))
+        by_head = op("Concat", self.shape, [self.heads, -1], axis=0)
+        queries, keys, values = (
+            op("Transpose", op("Reshape", part, by_head), perm=[0, 2, 1, 3])
+            for start in range(0, 3 * self.width, self.width)
+            for part in [op("Slice", projected, [start], [start + self.width], [1])]
+        )
+        scores = op("MatMul", queries, op("Transpose", keys, perm=[0, 1, 3, 2]))
+        scores = self.with_relative_positions(scores, queries, keys, layer)
+        context = op("MatMul", op("Softmax", scores, axis=-1), values)
+        return op("Reshape", op("Transpose", context, perm=[0, 2, 1, 3]), [-1, self.width])
+
+    def _norm(self, rows: str, name: str) -> str:
+        epsilon = self.config["layer_norm_eps"]
+        return self.graph("LayerNormalization", rows, *self.parameters(name), epsilon=epsilon)
+
+
+class _Deberta(_Transformer):
+    """Each score gains two terms: the query and the key, each against their distance's vector."""
+
+    projections = ("self.query_proj", "self.key_proj", "self.value_proj")
+    score_terms = 3
+
+    def __init__(self, config: Mapping[str, Any], weights: Mapping[str, Weights]) -> None:
+        super().__init__(config, weights)
+        op, zero = self.graph, config["position_buckets"]
+        # Further apart than this, distances share buckets.
+        reach = zero // 2
+        table = weights["encoder.rel_embeddings.weight"][zero - reach : zero + reach]
+        spread = np.sqrt(table.var(axis=1, keepdims=True) + config["layer_norm_eps"])
+        gain, bias = self.parameters("encoder.LayerNorm")
+        self._distances = (table - table.mean(axis=1, keepdims=True)) / spread * gain + bias
+        self._in_use = op("Sub", [reach], self.length), op("Add", [reach], self.length), [2]
+
+        places = op("Range", np.int64(0), op("Squeeze", self.length), np.int64(1))
+        apart = op("Add", op("Sub", op("Unsqueeze", places, [1]), places), self.length)
+        texts = op("Slice", self.shape, [0], [1])
+        whole = op("Concat", texts, [self.heads], self.length, self.length, axis=0)
+        self._picks = op("Expand", apart, whole), op("Expand", op("Transpose", apart), whole)
+
+    def with_relative_positions(self, scores: str, queries: str, keys: str, layer: str) -> str:
+        op, terms = self.graph, []
+        for which, tokens in enumerate((queries, keys)):
+            weight, bias = self.projection(layer, 1 - which)
+            # In float64, so that each machine's BLAS rounds to the same network.
+            projected = (self._distances.astype(np.float64) @ weight.T + bias).astype(np.float32)
+            by_head = projected.reshape(len(projected), self.heads, -1).transpose(1, 2, 0)
+            products = op("MatMul", tokens, op("Slice", by_head, *self._in_use))
+            terms.append(op("GatherElements", products, self._picks[which], axis=3))
+        return op("Add", op("Add", scores, terms[0]), op("Transpose", terms[1], perm=[0, 1, 3, 2]))
