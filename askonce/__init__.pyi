@@ -19,6 +19,8 @@ from .pipelines.artifacts.loading import load as load
 from .pipelines.search import Duplicates as Duplicates
 from .pipelines.search import Match as Match
 from .pipelines.search import QuestionIndex as QuestionIndex
+from .pipelines.search import Topics as Topics
 from .pipelines.search import find_duplicates as find_duplicates
+from .pipelines.search import find_topics as find_topics
 
 __version__: str

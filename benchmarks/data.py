@@ -1,10 +1,12 @@
 """The public data sets that the shipped weights are fitted on and measured by.
 
-Each script takes a folder with `quora/` and `other/`, as docs/default.md lists them.
+Each script takes a folder with `quora/`, `other/` and `collections/`, as docs/data.md lists them.
 """
 
+from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from askonce.features.text.strings import normalise
@@ -27,6 +29,15 @@ _PAIR_FILES = {
 def read_pairs(folder: str, name: str) -> LabelledPairs:
     options = ReadOptions(quoting="none" if name == "paws" else "standard")
     return read_labelled_pairs(str(Path(folder, _PAIR_FILES[name])), options)
+
+
+@cache
+def quora_training_pairs(folder: str) -> LabelledPairs:
+    """The extra pairs, without any that a published figure is measured on."""
+    quora = read_pairs(folder, "quora_extra")
+    for benchmark in ("quora", "wang_dev", "wang_test"):
+        quora = quora[~np.isin(quora.hashes, read_pairs(folder, benchmark).hashes)]
+    return quora
 
 
 def read_other(folder: str, file: str) -> pd.DataFrame:

@@ -6,9 +6,11 @@ Needs `pip install sentence-transformers semhash`.
 """
 
 import sys
+from functools import cache
 from pathlib import Path
 
 
+@cache
 def peer_encoder():
     from sentence_transformers import SentenceTransformer
 

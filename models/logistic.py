@@ -31,7 +31,7 @@ def fit_towards(
     design = np.column_stack([(columns - centre) / spread, margin, np.ones(len(margin))])
     # A slight pull on the last two keeps them finite where a line separates the classes.
     pulls = np.array([*[pull] * len(weights), 0.5, 0.05])
-    *steps, stretch, shift = _best_change(margin, design, labels, pulls)
+    *steps, stretch, shift = best_change(margin, design, labels, pulls)
     moved = np.array(steps) / spread
     return np.append(
         (1 + stretch) * weights + moved, (1 + stretch) * intercept + shift - moved @ centre
@@ -42,28 +42,33 @@ def fit_calibration(logits: Logits, labels: NDArray[np.int64]) -> tuple[float, f
     """Platt scaling: the slope and offset with the least log loss. Few pairs move them little."""
     design = np.column_stack([logits, np.ones(len(logits))])
     bounds = [(_LEAST_SLOPE - 1, None), (None, None)]
-    stretch, offset = _best_change(logits, design, labels, np.ones(2), bounds)
+    stretch, offset = best_change(logits, design, labels, np.ones(2), bounds)
     return float(1 + stretch), float(offset)
 
 
 def mean_log_loss(logits: Logits, labels: NDArray[np.int64]) -> float:
     """Log loss straight from logits, which can't overflow."""
-    return float(np.mean(np.logaddexp(0, logits) - labels * logits))
+    return float(np.mean(_log_losses(logits, labels)))
 
 
-def _best_change(
+def best_change(
     margin: Logits,
     design: NDArray[np.float64],
     labels: NDArray[np.int64],
     pulls: NDArray[np.float64],
     bounds: Sequence[tuple[float | None, float | None]] | None = None,
+    row_weights: NDArray[np.float64] | float = 1,
 ) -> NDArray[np.float64]:
     """The weights of `design` that correct `margin` best, under a ridge penalty on each."""
 
     def loss_and_gradient(change: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         logits = margin + design @ change
-        loss = len(labels) * mean_log_loss(logits, labels) + float(pulls @ change**2)
-        return loss, design.T @ (expit(logits) - labels) + 2 * pulls * change
+        loss = float(np.sum(row_weights * _log_losses(logits, labels)) + pulls @ change**2)
+        return loss, design.T @ (row_weights * (expit(logits) - labels)) + 2 * pulls * change
 
     start = np.zeros(len(pulls))
     return minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+
+
+def _log_losses(logits: Logits, labels: NDArray[np.int64]) -> NDArray[np.float64]:
+    return np.logaddexp(0, logits) - labels * logits

@@ -92,6 +92,7 @@ def quick_model(request):
         if name in ("fusion", "ensemble"):
             quick[fusion_key(name, "encoder")] = request.getfixturevalue("tiny_sentence_encoder")
             quick[fusion_key(name, "n_estimators")] = 10
+            quick[fusion_key(name, "judge_up_to")] = 0
         known = REGISTRY[name].defaults(recipe)
         quick = {key: quick[key] for key in quick if key in known}
         return make_model(name, jobs=1, recipe=recipe, **quick | settings)

@@ -86,6 +86,6 @@ def test_a_public_name_documents_its_arguments(name):
         return
     ours = vars(public).items() if name in ("QuestionIndex", "Duplicates", "PairClassifier") else ()
     methods = [each for key, each in ours if inspect.isfunction(each) and key[0] != "_"]
-    for function in methods if name == "Duplicates" else [public, *methods]:
+    for function in methods if name in ("Duplicates", "Topics") else [public, *methods]:
         for argument in set(inspect.signature(function).parameters) - {"self"}:
             assert re.search(rf"\b{argument}\b", function.__doc__), (function, argument)

@@ -1,140 +1,136 @@
-"""Rebuild the score that `find` ranks by, and measure it on each collection that it left out.
+"""Rebuild the score that `find` ranks by, and a version of it without each of five collections.
 
-python -m benchmarks.build.build_collection_score DATA
+python -m benchmarks.build.build_collection_score DATA [OUT]
 
-Cosine is what sentence-transformers and semhash rank by. Hadoop is never trained on.
+OUT receives those five, as collection_without_NAME.json, for benchmarks.quality.find_figures.
+Nothing is fitted on Hadoop, on CLINC's unrelated questions, or on the hard pairs.
 """
 
 import json
 import sys
-from dataclasses import dataclass
-from statistics import fmean
+from dataclasses import asdict
+from pathlib import Path
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import average_precision_score
+from scipy.optimize import minimize
+from scipy.special import expit
 
-from askonce.features.collection.signals import SIGNAL_NAMES, Neighbourhoods
+from askonce.features.collection.signals import SIGNAL_NAMES
+from askonce.features.encoders.judge import open_judge
 from askonce.features.encoders.loading import DEFAULT_ENCODER, open_encoder
 from askonce.features.text.conflicts import LONE_CONFLICT_NAMES
-from askonce.models.pretrained import default
-from askonce.models.pretrained.collection_score import (
-    WEIGHTS_FILE,
-    collection_probabilities,
-    conflicts_in,
-)
-from askonce.pipelines.search.find.candidates import candidates_of, distinct_pairs
-from askonce.pipelines.search.find.finder import DEFAULT_THRESHOLD
-from benchmarks import known_duplicates
+from askonce.models.logistic import best_change
+from askonce.models.pretrained.collection_score import EVIDENCE_NAMES, WEIGHTS_FILE, CollectionScore
+from askonce.models.pretrained.collection_scorer import CollectionScorer
+from askonce.pipelines.search.find.candidates import candidates_of
+from benchmarks.build.collection_samples import Sample, judge_samples, score_samples
+from benchmarks.labelled_collections import FIVE
 
-# Banking's labels are intents, which are wider than one question.
-CALIBRATED_ON = ("medical", "quora")
-# Quora's candidates below this cosine are nearly all negatives, and many.
-LEAST_COSINE = 0.5
-POSITIVES_A_TEXT = 3
-
-
-@dataclass
-class Prepared:
-    labelled: known_duplicates.Labelled
-    neighbourhoods: Neighbourhoods
-    candidates: np.ndarray
-
-    def __post_init__(self) -> None:
-        # Conflicts are too rare here to learn four weights, so `default` gives their proportions.
-        pairs = self.candidates[self.neighbourhoods.signals(self.candidates)[:, 0] > LEAST_COSINE]
-        conflict = conflicts_in(self.neighbourhoods, pairs) @ conflict_proportions()
-        self.features = np.column_stack([self.neighbourhoods.signals(pairs), conflict])
-        self.labels = self.labelled.in_one_group(pairs)
-        # A group of n texts has n² pairs, which would let a few large groups outweigh the rest.
-        others = np.bincount(self.labelled.group)[self.labelled.group[pairs[:, 0]]] - 1
-        self.shares = np.where(self.labels, POSITIVES_A_TEXT / others.clip(POSITIVES_A_TEXT), 1)
+GATE_NAMES = ("collection_lead", "lead", "near_crowding", "standing_out")
+CROWD_NAMES = tuple(name for name in SIGNAL_NAMES if name != "collection_lead")
+PAIR_NAMES = tuple(name for name in CROWD_NAMES if name != "standing_out")
+# Every source leaves some true duplicates unlabelled, which a plain fit would learn as caution.
+DUPLICATES_WEIGH = 1.25
+RIDGE, GATE_RIDGE, JUDGE_RIDGE = 1e-3, 1e-4, 3e-4
+JUDGED_A_SAMPLE = 400
+# An intent is wider than a question, and may hold two opposites. Such a pair's label says nothing.
+OF_INTENTS, OPPOSED = ("banking", "clinc", "hwu"), 0.3
+# Which way a weight may point.
+SIGNS = dict.fromkeys((*LONE_CONFLICT_NAMES, "close_contradiction", "words_added"), -1)
+SIGNS |= dict.fromkeys(("no_contradiction", "entailment"), 1)
 
 
-def conflict_proportions() -> np.ndarray:
-    weights = default.read_score(default.WEIGHTS_FILE).weights
-    return np.array([weights[name] for name in LONE_CONFLICT_NAMES])
+def fit_score(signals: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> dict:
+    """The gate and its two scores together, by their log loss."""
+    centre, spread = signals.mean(axis=0), signals.std(axis=0)
+    parts = {"gate": GATE_NAMES, "in_crowds": CROWD_NAMES, "in_pairs": PAIR_NAMES}
+    columns = [[SIGNAL_NAMES.index(name) for name in names] for names in parts.values()]
+    designs = [np.c_[((signals - centre) / spread)[:, at], np.ones(len(labels))] for at in columns]
+    cuts = np.cumsum([design.shape[1] for design in designs])[:-1]
+    ridges = zip(columns, (GATE_RIDGE, RIDGE, RIDGE), strict=True)
+    pulls = np.hstack([[ridge] * len(at) + [0] for at, ridge in ridges])
+    weights = weights / weights[labels].sum() * np.where(labels, DUPLICATES_WEIGH, 1)
+
+    def loss_and_gradient(line: np.ndarray) -> tuple[float, np.ndarray]:
+        gate, crowds, pairs = map(np.dot, designs, np.split(line, cuts))
+        gate = expit(gate)
+        log_odds = gate * crowds + (1 - gate) * pairs
+        errors = weights * (expit(log_odds) - labels)
+        slopes = errors * np.array([(crowds - pairs) * gate * (1 - gate), gate, 1 - gate])
+        loss = weights @ (np.logaddexp(0, log_odds) - labels * log_odds) + pulls @ line**2
+        return loss, np.hstack(list(map(np.dot, slopes, designs))) + 2 * pulls * line
+
+    # The gate starts out open where the lead is low, which settles which score is which.
+    start = np.where(pulls == 0, -3.0, 0)
+    start[0], start[cuts[0] - 1] = -3, 0
+    found = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B").x
+    lines = {}
+    for (part, names), at, line in zip(parts.items(), columns, np.split(found, cuts), strict=True):
+        slopes = line[:-1] / spread[at]
+        lines[part] = named([*names, "intercept"], [*slopes, line[-1] - slopes @ centre[at]])
+    return lines
 
 
-def fit(training: dict[str, Prepared]) -> dict:
-    """Weights that all the collections share, though each has an intercept of its own."""
-    offsets = np.eye(len(training))
-    tables = [
-        np.column_stack([part.features, np.tile(3 * offset, (len(part.labels), 1))])
-        for part, offset in zip(training.values(), offsets, strict=True)
-    ]
-    shares = [1000 * at.shares / at.shares[at.labels].sum() for at in training.values()]
-    labels = np.hstack([part.labels for part in training.values()])
-    model = LogisticRegression(C=30, solver="newton-cholesky", fit_intercept=False)
-    line = model.fit(np.vstack(tables), labels, np.hstack(shares)).coef_[0]
-    weights = [*line[: len(SIGNAL_NAMES)], *line[len(SIGNAL_NAMES)] * conflict_proportions()]
-    intercepts = dict(zip(training, 3 * line[-len(training) :], strict=True))
-    return {
-        "encoder": {"name": DEFAULT_ENCODER, "sha256": open_encoder().fingerprint},
-        "weights": dict(zip(SIGNAL_NAMES + LONE_CONFLICT_NAMES, np.round(weights, 3), strict=True)),
-        "intercept": round(fmean(intercepts[at] for at in CALIBRATED_ON if at in training), 3),
-    }
+def fit_judge(lines: dict, samples: list[Sample]) -> CollectionScore:
+    """Corrections to the log odds, on the pairs that the judge would be given."""
+    score = CollectionScore(**lines, conflicts={}, judged_in_crowds={}, judged_in_pairs={})
+    rows = []
+    for sample in samples:
+        scorer, pairs = (
+            CollectionScorer(sample.collection, open_encoder(), score),
+            candidates_of(sample.collection),
+        )
+        scores = scorer.scores(pairs)
+        chosen = scorer.most_in_doubt(scores, JUDGED_A_SAMPLE)
+        chosen = chosen[sample.is_sure(pairs[chosen])]
+        evidence = scorer.evidence(open_judge(), pairs[chosen], scores.log_odds[chosen])
+        labels = sample.labels(pairs[chosen])
+        is_opposed = evidence[:, EVIDENCE_NAMES.index("close_contradiction")] > OPPOSED
+        is_unsure = labels & is_opposed & (sample.source in OF_INTENTS)
+        weights = ~is_unsure * sample.weight / len(chosen)
+        rows.append((evidence, scores.crowdedness[chosen], labels, weights))
+    evidence, gate, labels, weights = map(np.concatenate, zip(*rows, strict=True))
 
+    weights *= np.where(labels, DUPLICATES_WEIGH, 1)
 
-def cosines(texts: list[str]) -> np.ndarray:
-    vectors = open_encoder().encode(texts)
-    return vectors @ vectors.T
+    def correction(design: np.ndarray, signs: list[int]) -> np.ndarray:
+        bounds = [(0 if sign > 0 else None, 0 if sign < 0 else None) for sign in signs]
+        pulls = np.full(len(signs), JUDGE_RIDGE * weights.sum())
+        return best_change(evidence[:, 0], design, labels, pulls, bounds, weights)
 
-
-def report_ranking(name: str, part: Prepared, stored: dict) -> float:
-    """Over all pairs; for Quora, over each question's 10 nearest."""
-    vectors = open_encoder().encode(part.labelled.texts)
-    if name == "quora":
-        import faiss
-
-        found = faiss.knn(vectors, vectors, 11, faiss.METRIC_INNER_PRODUCT)[1]
-        pairs = distinct_pairs(np.column_stack([np.arange(len(found)).repeat(11), found.ravel()]))
-        plain = np.vecdot(vectors[pairs[:, 0]], vectors[pairs[:, 1]])
-    else:
-        pairs = np.column_stack(np.triu_indices(len(vectors), 1))
-        plain = (vectors @ vectors.T)[*pairs.T]
-    ours = collection_probabilities(part.neighbourhoods, pairs, stored)
-    truths = {name: part.labelled.is_linked(pairs)}
-    if name == "quora":
-        truths["quora, with implied duplicates"] = part.labelled.in_one_group(pairs)
-    ratios = []
-    for title, truth in truths.items():
-        new, old = (average_precision_score(truth, scores) for scores in (ours, plain))
-        ratios.append(new / old)
-        print(f"{title}: average precision {new:.3f}, cosine's {old:.3f}, {new / old:.3f} times")
-    called = truths[list(truths)[-1]][ours >= DEFAULT_THRESHOLD]
-    recall = called.sum() / truths[list(truths)[-1]].sum()
-    print(
-        f"  at {DEFAULT_THRESHOLD}: precision {called.mean():.3f}, recall {recall:.3f}", flush=True
+    names = [*EVIDENCE_NAMES, "intercept"]
+    signs = [SIGNS.get(name, 0) for name in names]
+    design = np.c_[evidence, np.ones(len(labels))]
+    both = correction(np.c_[design * gate[:, None], design * (1 - gate[:, None])], signs * 2)
+    in_crowds, in_pairs = (named(names, at + np.eye(len(names))[0]) for at in np.split(both, 2))
+    conflicts = evidence[:, [EVIDENCE_NAMES.index(name) for name in LONE_CONFLICT_NAMES]]
+    penalties = named(LONE_CONFLICT_NAMES, correction(conflicts, [-1] * len(LONE_CONFLICT_NAMES)))
+    return CollectionScore(
+        **lines, conflicts=penalties, judged_in_crowds=in_crowds, judged_in_pairs=in_pairs
     )
-    return ratios[0]
 
 
-def report_top_five(folder: str, stored: dict) -> None:
-    """From both ends of each link. An exact copy is found by either method."""
-    labelled = known_duplicates.hadoop(folder)
-    neighbourhoods, pairs = candidates_of(labelled.texts, open_encoder())
-    ours = np.zeros((len(labelled.texts),) * 2)
-    ours[*pairs.T] = ours[*pairs.T[::-1]] = collection_probabilities(neighbourhoods, pairs, stored)
-    plain = cosines(labelled.texts) - 2 * np.eye(len(ours))
-    a, b = np.vstack([labelled.links, labelled.links[:, ::-1]]).T
-    new, old = (np.mean((a == b) | ((at[a] >= at[a, b, None]).sum(1) <= 5)) for at in (ours, plain))
-    print(f"hadoop: in the top 5 for {new:.3f} of {len(a)}, cosine's {old:.3f}")
+def named(names, weights) -> dict[str, float]:
+    return dict(zip(names, np.round(weights, 3).tolist(), strict=True))
 
 
-def main(folder: str) -> None:
-    prepared = {}
-    for name in ("banking", "medical", "quora"):
-        labelled = getattr(known_duplicates, name)(folder)
-        prepared[name] = Prepared(labelled, *candidates_of(labelled.texts, open_encoder()))
-    shipped = fit(prepared)
-    WEIGHTS_FILE.write_text(json.dumps(shipped, indent=2) + "\n", encoding="utf-8")
-    ratios = [
-        report_ranking(name, part, fit({key: prepared[key] for key in prepared if key != name}))
-        for name, part in prepared.items()
-    ]
-    print(f"{fmean(ratios):.3f} times cosine's on average")
-    report_top_five(folder, shipped)
+def main(folder: str, out: str = "artifacts") -> None:
+    generator, tables = np.random.default_rng(0), []
+    for sample in score_samples(folder):
+        pairs, weights = sample.weighted_pairs(generator)
+        tables.append(
+            (sample.source, sample.collection.signals(pairs), sample.labels(pairs), weights)
+        )
+    judged = list(judge_samples(folder))
+    encoder = {"name": DEFAULT_ENCODER, "sha256": open_encoder().fingerprint}
+    for left_out in (None, *FIVE):
+        rest = zip(*(table for source, *table in tables if source != left_out), strict=True)
+        lines = fit_score(*map(np.concatenate, rest))
+        score = fit_judge(lines, [sample for sample in judged if sample.source != left_out])
+        path = Path(out, f"collection_without_{left_out}.json") if left_out else WEIGHTS_FILE
+        stored = {"encoder": encoder, "score": asdict(score)}
+        path.write_text(json.dumps(stored, indent=2) + "\n", encoding="utf-8")
+        print(f"Wrote {path}", flush=True)
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from askonce.models.pretrained.default import WEIGHTS_FILE, read_score
 from benchmarks.data import read_pairs
 
 CONTRASTS = Path(__file__).with_name("contrasts.tsv")
+HARD_PAIRS = Path(__file__).parents[2] / "tests" / "cases" / "hard_pairs.csv"
 
 
 def cosine(pairs: np.ndarray) -> np.ndarray:
@@ -33,7 +34,15 @@ def contrast_results() -> pd.Series:
     return shares
 
 
+def hard_pair_results() -> pd.Series:
+    """For each kind of pair, how many of four are right."""
+    table = pd.read_csv(HARD_PAIRS)
+    right = default_model().predict(table[["question1", "question2"]]) == table["is_duplicate"]
+    return right.groupby(table["kind"], sort=False).sum()
+
+
 def main(folder: str) -> None:
+    print(f"{(hard := hard_pair_results()).to_string()}\n{hard.sum()} hard pairs are right\n")
     print(contrast_results().to_string(), "\n")
     for name in ("paws", "wang_test"):
         data = read_pairs(folder, name)

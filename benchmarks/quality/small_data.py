@@ -13,12 +13,13 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from askonce.features.pairwise.similarity import SimilarityFeatures
+from askonce.features.pairwise.judged import JudgedSimilarity
 from askonce.models import make_model
 from askonce.models.pair_classifier import arrange
 from askonce.models.pretrained.default import read_score
 from askonce.pipelines.datasets.splits import Split, at_most, make_split
 from benchmarks.data import read_pairs
+from benchmarks.quality.default_figures import cosine
 
 SIZES = (50, 200, 500, 1000, 2000)
 SEEDS = range(5)
@@ -26,12 +27,11 @@ SEEDS = range(5)
 
 def measure(split: Split, size: int, start: str, seed: int) -> dict[tuple[str, str], float]:
     train, test = at_most(split.train, size, seed), split.test
-    known, new = (SimilarityFeatures().fit_transform(arrange(at.pairs)[0]) for at in (train, test))
+    known, new = (cosine(at.pairs)[:, np.newaxis] for at in (train, test))
+    judged = JudgedSimilarity().fit_transform(arrange(test.pairs)[0])
     scores = {
-        "cosine": LogisticRegression(C=1e4)
-        .fit(known[:, :1], train.labels)
-        .predict_proba(new[:, :1]),
-        "default": read_score(Path(start)).predict_proba(new),
+        "cosine": LogisticRegression(C=1e4).fit(known, train.labels).predict_proba(new),
+        "default": read_score(Path(start), judged=True).predict_proba(judged),
         "fusion": make_model("fusion", start=start, seed=seed)
         .fit(train.pairs, train.labels)
         .predict_proba(test.pairs),

@@ -1,23 +1,43 @@
-"""`askonce --help` beside importing Typer and Rich alone.
+"""Whole commands, each beside importing only the libraries that it can't do without.
 
-python -m benchmarks.speed.start_time
+python -m benchmarks.speed.start_time [DATA]
+
+With DATA, also `index query` on 2,000 questions. No query is in a cache.
 """
 
+import sys
+import tempfile
+from collections.abc import Sequence
 from statistics import median
 
+from askonce import QuestionIndex
+from benchmarks.data import quora_questions
 from benchmarks.process import askonce, python
 
 ROUNDS = 15
+STORED = 2000
 
 
-def main() -> None:
-    turns = [
-        (askonce("--help").seconds, python("-c", "import typer, rich.console").seconds)
-        for _ in range(ROUNDS)
-    ]
+def compare(name: str, commands: Sequence[Sequence[str]], libraries: str) -> None:
+    turns = [(askonce(*at).seconds, python("-c", f"import {libraries}").seconds) for at in commands]
     ours, theirs = map(median, zip(*turns, strict=True))
-    print(f"{ours * 1000:.0f} ms against {theirs * 1000:.0f} ms: {ours / theirs:.2f} times as long")
+    print(f"{name}: {ours * 1000:.0f} ms against {theirs * 1000:.0f} ms, {ours / theirs:.2f} times")
+
+
+def main(folder: str | None = None) -> None:
+    compare("--help", [["--help"]] * ROUNDS, "typer, rich.console")
+    if folder is None:
+        return
+    texts = quora_questions(folder, STORED + ROUNDS)
+    with tempfile.TemporaryDirectory() as work:
+        QuestionIndex(f"{work}/faq.db").add(texts[:STORED])
+        for name, queries in {
+            "a new question": texts[STORED:],
+            "a rewording, which is judged": [f"Tell me: {text}" for text in texts[:ROUNDS]],
+        }.items():
+            commands = [["index", "query", f"{work}/faq.db", query] for query in queries]
+            compare(name, commands, "numpy, onnxruntime, tokenizers, faiss")
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -1,16 +1,21 @@
 """Find a text's neighbours in a collection: by its vector with FAISS, and by its rare terms."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from askonce.features.collection.terms import N_TERMS, weigh_terms
+from askonce.features.collection.terms import frequencies_in, weigh_terms
 from askonce.features.encoders.sentence_encoder import Vectors
 from askonce.features.openmp import avoid_openmp_clash
 from askonce.features.progress import chunks
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
+
+Positions = NDArray[np.int64]
 
 EXACT_UP_TO = 30_000
 NOBODY = -1
@@ -25,18 +30,14 @@ _RARE_UP_TO = 500
 
 
 @dataclass(frozen=True)
-class TextSearch:
-    """A FAISS index, and a row for each term with its weight in each text."""
+class VectorSearch:
+    """A FAISS index: exact for few texts. Many are split into lists, and a query reads some."""
 
-    vectors: Any
-    postings: sparse.csr_matrix
+    index: Any
 
     @classmethod
-    def of(cls, vectors: Vectors, counts: sparse.csr_matrix) -> Self:
-        """Exact for few texts. Many are split into lists, of which a query reads a few."""
-        avoid_openmp_clash("faiss")
-        import faiss
-
+    def of(cls, vectors: Vectors) -> Self:
+        faiss = import_faiss()
         count, width = vectors.shape
         is_exact = count <= EXACT_UP_TO
         kind = "Flat" if is_exact else f"IVF{count // _TEXTS_A_LIST},SQfp16"
@@ -47,31 +48,75 @@ class TextSearch:
             lists.nprobe, lists.by_residual = _LISTS_PROBED, False
             index.train(vectors)
         index.add(vectors)
-        frequencies = np.bincount(counts.indices, minlength=N_TERMS)[counts.indices]
-        return cls(index, weigh_terms(counts, frequencies, count).T.tocsr())
+        return cls(index)
 
-    def __len__(self) -> int:
-        return self.vectors.ntotal
+    def nearest(self, queries: Vectors, k: int) -> "Nearest":
+        """Each query's `k` nearest texts, itself included if it is among them."""
+        found = Nearest.nobody(len(queries), k)
+        for rows in chunks("Searching", len(queries) if self.index.ntotal else 0, _CHUNK_QUERIES):
+            cosines, found.positions[rows] = self.index.search(queries[rows], k)
+            found.cosines[rows] = cosines.clip(min=0)
+        return found
+
+
+class Nearest(NamedTuple):
+    """A row of texts for each query. An empty place has `NOBODY`, and the cosine 0."""
+
+    positions: Positions
+    cosines: NDArray[np.float32]
+
+    @classmethod
+    def nobody(cls, count: int, k: int) -> Self:
+        return cls(np.full((count, k), NOBODY), np.zeros((count, k), np.float32))
+
+    def with_terms(self, by_terms: "Nearest", parts: NDArray[np.floating]) -> "Nearest":
+        """Both lists as one, by `blend`. A text that one list lacks counts as that list's last."""
+        row, here, there = np.nonzero(self.positions[:, :, None] == by_terms.positions[:, None])
+        of_terms, of_vectors = (
+            np.broadcast_to(other.cosines.min(axis=1, keepdims=True), own.cosines.shape).copy()
+            for own, other in ((self, by_terms), (by_terms, self))
+        )
+        of_terms[row, here] = by_terms.cosines[row, there]
+        only_by_terms = np.where(parts[:, np.newaxis] > 0, by_terms.positions, NOBODY)
+        only_by_terms[row, there] = NOBODY
+        both = np.hstack([self.cosines, of_vectors]), np.hstack([of_terms, by_terms.cosines])
+        blended = blend(*both, parts[:, np.newaxis]).astype(np.float32)
+        return Nearest(np.hstack([self.positions, only_by_terms]), blended)
+
+    def best(self, k: int, excluded: NDArray[np.bool_]) -> "Nearest":
+        """The `k` highest of each row, in order."""
+        is_empty = excluded | (self.positions == NOBODY)
+        order = np.argsort(np.where(is_empty, 1, -self.cosines), kind="stable")[:, :k]
+        kept = np.where(is_empty, NOBODY, self.positions), np.where(is_empty, 0, self.cosines)
+        return Nearest(*(np.take_along_axis(each, order, 1) for each in kept))
+
+
+@dataclass(frozen=True)
+class TermSearch:
+    """A row for each term, with its weight in each text."""
+
+    postings: "csr_matrix"
+
+    @classmethod
+    def of(cls, counts: "csr_matrix") -> Self:
+        return cls(weigh_terms(counts, frequencies_in(counts), counts.shape[0]).T.tocsr())
 
     def frequencies(self, terms: NDArray[np.integer]) -> NDArray[np.integer]:
         """The number of texts that have each of these terms."""
         return self.postings.indptr[terms + 1] - self.postings.indptr[terms]
 
-    def nearest(self, queries: Vectors, k: int) -> NDArray[np.int64]:
-        """The positions of each query's nearest texts, filled up with `NOBODY`."""
-        found = np.full((len(queries), k), NOBODY)
-        for rows in chunks("Searching", len(queries) if len(self) else 0, _CHUNK_QUERIES):
-            found[rows] = self.vectors.search(queries[rows], k)[1]
+    def nearest(self, queries: "csr_matrix", k: int) -> Nearest:
+        """The `k` texts that share most with each row of term weights, by its rare terms."""
+        found = Nearest.nobody(queries.shape[0], k)
+        for rows in chunks("Searching by words", queries.shape[0], _CHUNK_QUERIES):
+            shared = self._telling(queries[rows]) @ self.postings
+            for row, (start, end) in enumerate(pairwise(shared.indptr.tolist()), rows.start):
+                best = start + np.argsort(-shared.data[start:end], kind="stable")[:k]
+                found.positions[row, : len(best)] = shared.indices[best]
+                found.cosines[row, : len(best)] = shared.data[best]
         return found
 
-    def sharing_terms(self, queries: sparse.csr_matrix, k: int) -> NDArray[np.int64]:
-        """The same, for rows of term weights."""
-        found = np.full((queries.shape[0], k), NOBODY)
-        for rows in chunks("Searching by words", len(found), _CHUNK_QUERIES):
-            found[rows] = _largest_of_each_row(self._telling(queries[rows]) @ self.postings, k)
-        return found
-
-    def _telling(self, queries: sparse.csr_matrix) -> sparse.csr_matrix:
+    def _telling(self, queries: "csr_matrix") -> "csr_matrix":
         """Each query with only the terms that are worth looking up."""
         telling, frequencies = queries.copy(), self.frequencies(queries.indices)
         telling.data[(frequencies == 0) | (frequencies > _RARE_UP_TO)] = 0
@@ -83,9 +128,16 @@ class TextSearch:
         return telling
 
 
-def _largest_of_each_row(matrix: sparse.csr_matrix, k: int) -> NDArray[np.int64]:
-    columns = np.full((matrix.shape[0], k), NOBODY)
-    for row, (start, end) in enumerate(zip(matrix.indptr, matrix.indptr[1:], strict=False)):
-        order = np.argsort(-matrix.data[start:end], kind="stable")[:k]
-        columns[row, : len(order)] = matrix.indices[start:end][order]
-    return columns
+def blend(
+    of_vectors: NDArray[np.floating], of_terms: NDArray[np.floating], part: NDArray[np.floating]
+) -> NDArray[np.floating]:
+    """One similarity from two cosines. The root puts TF-IDF's on about the encoder's scale."""
+    return (1 - part) * of_vectors + part * np.sqrt(of_terms)
+
+
+def import_faiss() -> Any:
+    """The library, which is imported on use."""
+    avoid_openmp_clash("faiss")
+    import faiss
+
+    return faiss

@@ -2,54 +2,77 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from askonce.features.collection.search import NOBODY, TextSearch
+from askonce.features.collection.search import Nearest, Positions, blend
+from askonce.features.collection.summary import (
+    NEIGHBOURS,
+    RUNNERS_UP,
+    Summary,
+    lead_of,
+    word_parts_of,
+)
 from askonce.features.encoders.sentence_encoder import SentenceEncoder, Vectors
+from askonce.features.text.spelling import respelled
 from askonce.features.text.wording import is_readable
+from askonce.logs import get_logger
 
-NEIGHBOURS = 20
-SIGNAL_NAMES = ("similarity", "smoothed_similarity", "crowding", "shared_neighbours")
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
 
-Positions = NDArray[np.int64]
+logger = get_logger(__name__)
 
-# Below this cosine a text is no neighbour, though a small collection has none nearer.
-_LEAST_NEAR = 0.5
-_SMOOTHED_OVER = 10
-_SMOOTHING_WIDTH = 0.1
-_CROWD = 5
-# Outside this range, a lone pair would match at any cosine, and a swarm of near copies at none.
-_CROWDING_RANGE = (0.55, 0.75)
-# Shared words help among tickets and hurt among short questions. Their part rises between these
-# means of a collection's distinct terms a text.
-_WORDS_MATTER = (25, 45)
+SIGNAL_NAMES = (
+    "centred_similarity",
+    "smoothed_similarity",
+    "shared_neighbours",
+    "crowding",
+    "near_crowding",
+    "rank",
+    "lead",
+    "collection_lead",
+    "standing_out",
+)
+
+_SMOOTHED_OVER = 20
+# A neighbour's weight rises between these cosines: a small collection has no near ones.
+_NEAR = (0.35, 0.55)
+# Mild crowding is a topic with many questions. A crowd far denser than its collection is one.
+_STANDING_OUT = (0.11, 0.26)
+# Between these smoothed similarities, two texts go from being in two crowds to being in one.
+_ONE_CROWD = (0.6, 0.9)
 _LONG_TEXT_WORDS = 30
-_MOST_FOR_WORDS = 0.5
-_CHUNK = 8192
+_CHUNK_TEXTS = 256
+_CHUNK_PAIRS = 1024
+
+
+def title_of(text: str) -> str:
+    """The first line of a long text that has several, else nothing."""
+    title, has_body, _ = text.partition("\n")
+    return title if has_body and text.count(" ") > _LONG_TEXT_WORDS else ""
 
 
 def encode_texts(encoder: SentenceEncoder, texts: Sequence[str]) -> Vectors:
-    """A long text's first line, its title, counts as much as all of it. Unreadable texts get 0."""
+    """A long text's title counts as much as all of it. Unreadable texts get 0."""
     rows = [at for at, text in enumerate(texts) if is_readable(text)]
-    titled = [at for at in rows if "\n" in texts[at] and texts[at].count(" ") > _LONG_TEXT_WORDS]
+    titled = [at for at in rows if title_of(texts[at])]
+    if len(rows) < len(texts):
+        logger.warning(
+            "Texts that the English encoder can't read, which are compared by spelling only: %s.",
+            f"{len(texts) - len(rows):,}",
+        )
+    texts = [respelled(text, encoder.rank) for text in texts]
     vectors = encoder.encode([texts[at] for at in rows])
     if len(rows) < len(texts):
         readable, vectors = vectors, np.zeros((len(texts), encoder.width), dtype=np.float32)
         vectors[rows] = readable
-    both = vectors[titled] + encoder.encode([texts[at].partition("\n")[0] for at in titled])
-    vectors[titled] = _unit(both).astype(np.float16)
+    if titled:
+        both = vectors[titled] + encoder.encode([title_of(texts[at]) for at in titled])
+        vectors[titled] = _unit(both).astype(np.float16)
     return vectors
-
-
-def word_part_in(searches: Sequence[TextSearch]) -> float:
-    """How much of a similarity in this collection comes from shared terms, not from vectors."""
-    terms_a_text = sum(at.postings.nnz for at in searches) / max(sum(map(len, searches)), 1)
-    least, full = _WORDS_MATTER
-    return _MOST_FOR_WORDS * min(max(terms_a_text - least, 0) / (full - least), 1)
 
 
 @dataclass(frozen=True)
@@ -58,80 +81,94 @@ class Neighbourhoods:
 
     texts: Sequence[str]
     vectors: Vectors
-    terms: sparse.csr_matrix
+    terms: "csr_matrix | None"
+    """Needed where some text's `word_parts` is above 0."""
+    summary: Summary
     word_parts: NDArray[np.float64]
-    neighbours: sparse.csr_matrix
+    cosines: NDArray[np.float32]
+    """To each text's neighbours, highest first."""
+    members: NDArray[np.int32]
+    """Each text and its neighbours, whose `shares` have unit length."""
+    shares: NDArray[np.float32]
     smoothed: NDArray[np.float16]
-    crowding: NDArray[np.float32]
 
     @classmethod
     def of(
         cls,
         texts: Sequence[str],
-        terms: sparse.csr_matrix,
         vectors: Vectors,
-        found: Positions,
-        word_part: float,
+        neighbours: Nearest,
+        terms: "csr_matrix | None",
+        summary: Summary,
     ) -> Self:
-        """`vectors` starts with the texts', and `found` has each text's nearest among them."""
-        neighbours, smoothed, crowding = [], [], []
-        for start in range(0, max(len(texts), 1), _CHUNK):
-            own = np.arange(start, min(start + _CHUNK, len(texts)))
-            near, cosines = _nearest_others(vectors, own, found[own])
-            is_near = cosines >= _LEAST_NEAR
-            neighbours.append(_as_rows(near, is_near, len(vectors)))
-            # The text itself weighs as much as its nearest neighbour.
-            weights = is_near * np.exp((cosines - cosines[:, :1]) / _SMOOTHING_WIDTH)
-            pulls = _as_rows(near[:, :_SMOOTHED_OVER], weights[:, :_SMOOTHED_OVER], len(vectors))
-            smoothed.append(_unit(vectors[own] + pulls @ vectors).astype(np.float16))
-            crowding.append(cosines[:, :_CROWD].mean(axis=1).clip(*_CROWDING_RANGE))
-        parts = np.array([word_part if is_readable(text) else 1.0 for text in texts])
-        stacked = sparse.vstack(neighbours, "csr"), np.vstack(smoothed), np.hstack(crowding)
-        return cls(texts, vectors, terms, parts, *stacked)
+        """`vectors` starts with the texts', and `neighbours` has each text's among them."""
+        count, parts = len(texts), word_parts_of(texts, summary.word_part)
+        members = np.column_stack([np.arange(count), neighbours.positions]).astype(np.int32)
+        shares = np.ones(members.shape, dtype=np.float32)
+        smoothed = np.empty((count, vectors.shape[1]), dtype=np.float16)
+        for start in range(0, count, _CHUNK_TEXTS):
+            rows = slice(start, start + _CHUNK_TEXTS)
+            centred = _unit(vectors[members[rows]] - summary.centre)
+            own, others, cosines = centred[:, 0], centred[:, 1:], neighbours.cosines[rows]
+            alike = np.vecdot(own[:, np.newaxis], others).clip(0) * (cosines > 0)
+            shares[rows, 1:] = np.where(parts[rows, np.newaxis] == 1, cosines, alike) ** 2
+            pulls = np.interp(cosines[:, :_SMOOTHED_OVER, np.newaxis], _NEAR, (0, 1))
+            smoothed[rows] = _unit(own + (pulls.astype("f4") * others[:, :_SMOOTHED_OVER]).sum(1))
+        cosines = neighbours.cosines
+        return cls(texts, vectors, terms, summary, parts, cosines, members, _unit(shares), smoothed)
 
-    def signals(self, pairs: Positions) -> NDArray[np.float64]:
-        """A column for each of `SIGNAL_NAMES`."""
-        values = np.empty((len(pairs), len(SIGNAL_NAMES)))
-        for start in range(0, len(pairs), _CHUNK):
-            a, b = pairs[start : start + _CHUNK].T
-            cosine, smoothed = (_dots(at[a], at[b]) for at in (self.vectors, self.smoothed))
-            part = np.maximum(self.word_parts[a], self.word_parts[b])
-            # The root puts TF-IDF's cosine on about the scale of the encoder's.
-            by_words = np.sqrt(_sparse_dots(self.terms, a, b)) if part.any() else 0
-            values[start : start + _CHUNK] = np.column_stack(
+    def signals(self, pairs: Positions) -> NDArray[np.float32]:
+        """A column for each of `SIGNAL_NAMES`, which docs/find.md defines."""
+        values = np.empty((len(pairs), len(SIGNAL_NAMES)), dtype=np.float32)
+        for start in range(0, len(pairs), _CHUNK_PAIRS):
+            both = pairs[start : start + _CHUNK_PAIRS].T
+            vectors, cosines = self.vectors[both], self.cosines[both]
+            centred = _dots(*_unit(vectors - self.summary.centre))
+            centred, smoothed = self._with_words(both, [centred, _dots(*self.smoothed[both])])
+            is_shared = self.members[both[0], :, np.newaxis] == self.members[both[1], np.newaxis]
+            places = is_shared[:, 0, 1:], is_shared[:, 1:, 0]
+            ranks = [np.where(at.any(axis=1), at.argmax(axis=1), NEIGHBOURS) for at in places]
+            crowding = cosines[:, :, NEIGHBOURS // 2 :].mean(axis=(0, 2)) - self.summary.density
+            excess = np.clip(crowding, *_STANDING_OUT) - _STANDING_OUT[0]
+            values[start : start + _CHUNK_PAIRS] = np.column_stack(
                 [
-                    (1 - part) * cosine + part * by_words,
-                    (1 - part) * smoothed + part * by_words,
-                    (self.crowding[a] + self.crowding[b]) / 2,
-                    _sparse_dots(self.neighbours, a, b) / NEIGHBOURS,
+                    centred,
+                    smoothed,
+                    self._shared_neighbours(both, is_shared),
+                    crowding,
+                    cosines[:, :, RUNNERS_UP].mean(axis=2).min(axis=0) - self.summary.density,
+                    np.log1p(ranks).mean(axis=0),
+                    (lead_of(cosines[0]) + lead_of(cosines[1])) / 2,
+                    np.full(len(centred), self.summary.lead),
+                    excess * np.interp(smoothed, _ONE_CROWD, (0, 1)),
                 ]
             )
         return values
 
+    def similarity(self, pairs: Positions) -> NDArray[np.floating]:
+        """The cosine; among long texts, its mean with that of their terms."""
+        return self._with_words(pairs.T, [_dots(*self.vectors[pairs.T])])[0]
 
-def _nearest_others(
-    vectors: Vectors, own: Positions, found: Positions
-) -> tuple[Positions, NDArray[np.float32]]:
-    """The nearest first. An empty place has the cosine 0."""
-    cosines = np.column_stack([_dots(vectors[own], vectors[column]) for column in found.T])
-    cosines[(found == NOBODY) | (found == own[:, np.newaxis])] = 0
-    order = np.argsort(-cosines, kind="stable")[:, :NEIGHBOURS]
-    return np.take_along_axis(found, order, 1), np.take_along_axis(cosines, order, 1)
+    def _with_words(
+        self, both: Positions, cosines: list[NDArray[np.floating]]
+    ) -> list[NDArray[np.floating]]:
+        part = self.word_parts[both].max(axis=0)
+        if self.terms is None or not part.any():
+            return cosines
+        shared = np.asarray(self.terms[both[0]].multiply(self.terms[both[1]]).sum(axis=1)).ravel()
+        return [blend(cosine, shared, part) for cosine in cosines]
 
-
-def _as_rows(columns: Positions, values: NDArray[np.generic], width: int) -> sparse.csr_matrix:
-    rows, places = np.nonzero(values)
-    entries = values[rows, places].astype(np.float32), (rows, columns[rows, places])
-    return sparse.csr_matrix(entries, (len(columns), width))
+    def _shared_neighbours(
+        self, both: Positions, is_shared: NDArray[np.bool_]
+    ) -> NDArray[np.floating]:
+        pair, in_a, in_b = np.unravel_index(np.flatnonzero(is_shared), is_shared.shape)
+        products = self.shares[both[0, pair], in_a] * self.shares[both[1, pair], in_b]
+        return np.bincount(pair, products, len(is_shared))
 
 
 def _dots(first: NDArray[np.floating], second: NDArray[np.floating]) -> NDArray[np.float32]:
     return np.vecdot(first.astype(np.float32, copy=False), second.astype(np.float32, copy=False))
 
 
-def _sparse_dots(matrix: sparse.csr_matrix, a: Positions, b: Positions) -> NDArray[np.float32]:
-    return np.asarray(matrix[a].multiply(matrix[b]).sum(axis=1)).ravel()
-
-
 def _unit(vectors: Vectors) -> Vectors:
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-12)
+    return vectors / np.sqrt(np.vecdot(vectors, vectors)).clip(min=1e-12)[..., np.newaxis]

@@ -1,16 +1,19 @@
 """TF-IDF over a collection's own terms. Terms are hashed, so parts of a collection add up."""
 
+import zlib
+from array import array
 from collections import Counter
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
-from scipy import sparse
-from sklearn.feature_extraction import FeatureHasher
-from sklearn.preprocessing import normalize
 
 from askonce.features.text.wording import is_readable
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
 
 N_TERMS = 2**20
 
@@ -18,24 +21,39 @@ _WORD = regex.compile(r"\w+|\p{So}")
 _TITLE_WEIGHT = 3
 
 
-def count_terms(texts: Sequence[str]) -> sparse.csr_matrix:
-    """Words; and their 2- and 3-grams in scripts that the encoder can't read."""
-    if not texts:
-        return sparse.csr_matrix((0, N_TERMS), dtype=np.float32)
-    hasher = FeatureHasher(N_TERMS, dtype=np.float32, alternate_sign=False)
-    return hasher.transform(map(_terms, texts))
+def count_terms(texts: Sequence[str]) -> "csr_matrix":
+    """A row of counts for each text."""
+    # A query among short questions needs no terms, and SciPy's import would double its time.
+    from scipy.sparse import csr_matrix
+
+    columns, counts, ends = array("i"), array("f"), [0]
+    for terms in map(terms_of, texts):
+        columns.extend(zlib.crc32(term.encode()) % N_TERMS for term in terms)
+        counts.extend(terms.values())
+        ends.append(len(counts))
+    matrix = csr_matrix((np.array(counts), np.array(columns), ends), (len(texts), N_TERMS))
+    matrix.sum_duplicates()
+    return matrix
+
+
+def frequencies_in(counts: "csr_matrix") -> NDArray[np.integer]:
+    """For each stored count, the number of these texts that have its term."""
+    return np.bincount(counts.indices, minlength=N_TERMS)[counts.indices]
 
 
 def weigh_terms(
-    counts: sparse.csr_matrix, frequencies: NDArray[np.integer], n_texts: int
-) -> sparse.csr_matrix:
+    counts: "csr_matrix", frequencies: NDArray[np.integer], n_texts: int
+) -> "csr_matrix":
     """Unit-length rows. `frequencies` has, for each stored count, the texts that have its term."""
     weighted = counts.copy()
     weighted.data[:] = (1 + np.log(counts.data)) * (1 + np.log((1 + n_texts) / (1 + frequencies)))
-    return normalize(weighted, copy=False) if weighted.nnz else weighted
+    lengths = np.sqrt(np.asarray(weighted.power(2).sum(axis=1)).ravel())
+    weighted.data /= np.repeat(lengths, np.diff(weighted.indptr))
+    return weighted
 
 
-def _terms(text: str) -> Counter[str]:
+def terms_of(text: str) -> Counter[str]:
+    """Words; and their 2- and 3-grams in scripts that the encoder can't read."""
     title, has_body, body = text.casefold().partition("\n")
     words = _WORD.findall(title) * (_TITLE_WEIGHT if has_body else 1) + _WORD.findall(body)
     if not is_readable(text):

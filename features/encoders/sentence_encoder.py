@@ -18,6 +18,9 @@ from askonce.features.encoders.onnx_model import (
 from askonce.features.encoders.runtime import open_session
 from askonce.features.encoders.tokenizer import word_piece_tokenizer
 from askonce.features.text.strings import encodable
+from askonce.logs import get_logger
+
+logger = get_logger(__name__)
 
 Vectors = NDArray[np.float32]
 """A unit-length row for each text."""
@@ -42,9 +45,24 @@ class SentenceEncoder(OnnxModel):
         """A unit vector for each text."""
         return self._outputs("Encoding texts", texts, self.width, n_jobs)
 
+    def rank(self, word: str) -> int | None:
+        """The id of a word that is one token. Vocabularies list common words first."""
+        return self._tokenizer.token_to_id(self._word_prefix + word)
+
+    @cached_property
+    def _word_prefix(self) -> str:
+        """The mark of a word's start, in the vocabularies that have one."""
+        token = self._tokenizer.encode(" a", add_special_tokens=False).tokens[-1]
+        return token[:-1] if token.endswith("a") else ""
+
     def _tokenize(self, inputs: Sequence[str]) -> list[TokenIds]:
         whole = list(map(encodable, inputs))
-        return [tuple(each.ids) for each in self._tokenizer.encode_batch_fast(whole)]
+        sequences = [tuple(each.ids) for each in self._tokenizer.encode_batch_fast(whole)]
+        if MAX_TOKENS in map(len, sequences):
+            logger.warning(
+                "Some texts are cut: the encoder reads their first %d word pieces.", MAX_TOKENS
+            )
+        return sequences
 
     def _runner(self, count: int, n_jobs: int | None) -> RunSequences:
         return partial(self._run_all, n_jobs=n_jobs, in_batches=count >= _BATCHES_FROM)

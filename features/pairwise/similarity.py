@@ -1,7 +1,7 @@
 """A few signs of equal meaning that hold in any domain, from a sentence encoder."""
 
 import math
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,7 +35,7 @@ class _Question(NamedTuple):
 class SimilarityFeatures(CarriesEncoder, NamedFeatures):
     """Cosines, lengths and conflicts, which docs/features.md defines. `fit` learns nothing."""
 
-    names = (
+    names: ClassVar[tuple[str, ...]] = (
         "cosine",
         "cosine_beyond_shared_words",
         "lost_word",
@@ -55,9 +55,11 @@ class SimilarityFeatures(CarriesEncoder, NamedFeatures):
         return self
 
     def transform(self, X: Any) -> NDArray[np.float32]:
+        return self._similarities(as_pairs(X))
+
+    def _similarities(self, pairs: NDArray[np.object_]) -> NDArray[np.float32]:
         check_is_fitted(self)
-        pairs = as_pairs(X)
-        values = np.empty((len(pairs), len(self.names)), dtype=np.float32)
+        values = np.empty((len(pairs), len(SimilarityFeatures.names)), dtype=np.float32)
         for rows in chunks("Comparing meanings", len(pairs), _CHUNK_PAIRS):
             texts, positions = distinct_texts(pairs[rows])
             questions = self._read(texts)

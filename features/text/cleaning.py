@@ -1,11 +1,13 @@
 """Take from an export's texts what makes unlike rows look alike: markup, templates, signatures."""
 
+import hashlib
 import html
 import re
 import string
 from collections import Counter
 from collections.abc import Collection, Iterable
 
+from askonce.features.text.boilerplate import without_boilerplate
 from askonce.features.text.strings import normalise
 
 _BLOCKS = "p|div|br|hr|li|ul|ol|tr|td|th|table|tbody|thead|h[1-6]|pre|blockquote|html|body|head"
@@ -14,6 +16,10 @@ _INLINE = "a|b|i|u|s|em|strong|span|font|code|img|sub|sup|small|center|meta|link
 _IS_MARKUP = re.compile(rf"</(?:{_BLOCKS}|{_INLINE})\s*>|<br\s*/?>", re.IGNORECASE)
 _UNSEEN = re.compile(r"<(style|script)\b[^<]*</\1>|<!(?:--|doctype)[^<>]*>", re.IGNORECASE)
 _TAG = re.compile(rf"</?(?:({_BLOCKS})|{_INLINE})(?:\s[^<>]*)?/?>", re.IGNORECASE)
+_CODE_OR_TAG = re.compile(rf"(`[^`]{{1,200}}`)|{_TAG.pattern}", re.IGNORECASE)
+_ABOUT_MARKUP = re.compile(
+    r"\b(?:tags?|elements?|attributes?|x?html5?|css|markup)\b", re.IGNORECASE
+)
 _ENTITY = re.compile(r"&#?\w+;")
 _MARKS = f"[ {re.escape(string.punctuation)}]*+"
 _PLACEHOLDER = re.compile(
@@ -28,16 +34,23 @@ _TEMPLATE_ROWS_IF_MOST = 3
 
 
 def lines_of(text: str) -> tuple[str, ...]:
-    """A text's normalised lines, without HTML, rules and placeholders.
+    """A text's normalised lines, without HTML, boilerplate, rules and placeholders.
 
     >>> lines_of("(no subject)\\n<p>Is <b>R&amp;D</b> open?<br>-----</p>"), lines_of("What's <p>?")
     (('Is R&D open?',), ("What's <p>?",))
     """
     if _IS_MARKUP.search(text):
-        text = _TAG.sub(lambda tag: "\n" if tag[1] else "", _UNSEEN.sub("", text))
-    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+        text = "\n".join(map(_without_tags, _UNSEEN.sub("", text).split("\n")))
+    text = without_boilerplate(_ENTITY.sub(lambda entity: html.unescape(entity[0]), text))
     lines = filter(None, map(normalise, text.splitlines()))
     return tuple(line for line in lines if not _PLACEHOLDER.fullmatch(line))
+
+
+def _without_tags(line: str) -> str:
+    """Tags stay where they are the subject: in a code span, or in a plain line about markup."""
+    if not line.lstrip().startswith("<") and _ABOUT_MARKUP.search(_TAG.sub(" ", line)):
+        return line
+    return _CODE_OR_TAG.sub(lambda found: found[1] or ("\n" if found[2] else ""), line)
 
 
 def template_lines(rows: Iterable[tuple[str, ...]]) -> dict[str, int]:
@@ -63,6 +76,11 @@ def copy_key(text: str) -> str:
     True
     """
     return text.casefold().replace("\n", " ").strip("?!.' ")
+
+
+def key_hash(key: str) -> bytes:
+    """What an index stores of a `copy_key`. Sorting by it also draws a collection's sample."""
+    return hashlib.blake2b(key.encode(errors="replace"), digest_size=16).digest()
 
 
 def first_of_each(texts: Collection[str]) -> dict[str, str]:

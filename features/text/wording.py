@@ -90,7 +90,7 @@ def wording_of(text: str) -> Wording:
     return Wording(
         words=tuple(map(_stem, written)),
         content={_stem(word): word for word in written if word not in FUNCTION_WORDS},
-        numbers=frozenset(_NUMBER.findall(" ".join(map(_stem_of_number, counted)))),
+        numbers=frozenset(_NUMBER.findall(" ".join(map(as_digits, counted)))),
         names=frozenset(_stem(word) for word in names if word not in FUNCTION_WORDS),
         negations=sum(word in _NEGATIONS for word in written) - len(_IDLE_NOT.findall(text)),
         question_word=next((word for word in written if word in QUESTION_WORDS), ""),
@@ -118,7 +118,8 @@ def is_readable(text: str) -> bool:
     return 2 * len(_LATIN.findall(text)) > len(_LETTER.findall(text))
 
 
-def _stem_of_number(word: str) -> str:
+def as_digits(word: str) -> str:
+    """A number word's digits, else the word."""
     return _NUMBER_WORDS.get(word, word)
 
 
@@ -126,7 +127,7 @@ def _stem_of_number(word: str) -> str:
 def _stem(word: str) -> str:
     """Enough to match "chases" with "chasing", and "two" with "2"."""
     if word in _NUMBER_WORDS or word in FUNCTION_WORDS:
-        return _stem_of_number(word)
+        return as_digits(word)
     for ending in ("ing", "ies", "ied", "ed", "es", "s", "e", "y"):
         if word.endswith(ending) and len(word) > len(ending) + 2 and not word.endswith("ss"):
             stem = word.removesuffix(ending)

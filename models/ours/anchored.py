@@ -9,12 +9,12 @@ from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
-from askonce.features.pairwise.similarity import SimilarityFeatures
+from askonce.features.pairwise.judged import JudgedSimilarity
 from askonce.models.classical.boosting import BoostedTrees
 from askonce.models.logistic import fit_towards
 from askonce.models.pretrained.default import WEIGHTS_FILE, FixedLogistic, read_score
 
-_ANCHOR_COLUMNS = len(SimilarityFeatures.names)
+_JUDGED_COLUMN = JudgedSimilarity.names.index("judged")
 # In pairs: how much evidence it takes to move a weight.
 _PULL = 10
 _PAIRS_A_LEAF = 200
@@ -23,7 +23,7 @@ _ENOUGH_PAIRS = 20_000
 
 
 class AnchoredTrees(ClassifierMixin, BaseEstimator):
-    """For a sparse matrix whose first columns are `SimilarityFeatures`.
+    """For a sparse matrix whose first columns are `JudgedSimilarity`.
 
     A logistic score over those is refitted with a pull towards `start`: `default`, `cosine` or a
     file of weights. Trees over all the columns then correct it. With few pairs they are small,
@@ -35,7 +35,8 @@ class AnchoredTrees(ClassifierMixin, BaseEstimator):
         self.start = start
 
     def fit(self, X: Any, y: Any) -> Self:
-        start, columns = starting_score(self.start), _anchor_columns(X)
+        start = starting_score(self.start, judged=X[0, _JUDGED_COLUMN] == 1)
+        columns = _columns_for(start, X)
         line = fit_towards(columns, y, [*start.weights.values(), start.intercept], _PULL)
         weights = dict(zip(start.weights, line[:-1].tolist(), strict=True))
         self.anchor_ = FixedLogistic(weights, float(line[-1]), start.trained_on).fit()
@@ -50,7 +51,7 @@ class AnchoredTrees(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         check_is_fitted(self)
-        margin = self.anchor_.decision_function(_anchor_columns(X))
+        margin = self.anchor_.decision_function(_columns_for(self.anchor_, X))
         duplicate = expit(self.trees_.log_odds(X, margin))
         return np.column_stack([1 - duplicate, duplicate])
 
@@ -60,7 +61,8 @@ class AnchoredTrees(ClassifierMixin, BaseEstimator):
     def contributions(self, X: Any) -> NDArray[np.float32]:
         """Each feature's part of each row's log odds. The last column is the base."""
         parts = self.trees_.contributions(X, base_margin=np.zeros(X.shape[0]))
-        parts[:, [*range(_ANCHOR_COLUMNS), -1]] += self.anchor_.contributions(_anchor_columns(X))
+        columns = _columns_for(self.anchor_, X)
+        parts[:, [*range(columns.shape[1]), -1]] += self.anchor_.contributions(columns)
         return parts
 
     def __getstate__(self) -> dict[str, Any]:
@@ -68,13 +70,14 @@ class AnchoredTrees(ClassifierMixin, BaseEstimator):
         return state | {"start": Path(self.start).name} if "anchor_" in state else state
 
 
-def starting_score(start: str) -> FixedLogistic:
-    """What a `start` setting stands for. `cosine` has met no pairs, and is even at 0.75."""
+def starting_score(start: str, judged: bool = False) -> FixedLogistic:
+    """What a `start` setting stands for. `cosine` trained on no pairs, and is even at 0.75."""
     if start != "cosine":
-        return read_score(WEIGHTS_FILE if start == "default" else Path(str(start)))
-    weights = dict.fromkeys(SimilarityFeatures.names, 0.0) | {"cosine": 10.0}
+        return read_score(WEIGHTS_FILE if start == "default" else Path(str(start)), judged)
+    weights = dict.fromkeys(JudgedSimilarity.names, 0.0) | {"cosine": 10.0}
     return FixedLogistic(weights, -7.5, np.empty(0, dtype=np.uint64))
 
 
-def _anchor_columns(X: Any) -> NDArray[np.float64]:
-    return X[:, :_ANCHOR_COLUMNS].toarray().astype(np.float64)
+def _columns_for(score: FixedLogistic, X: Any) -> NDArray[np.float64]:
+    """A model of artifact format 1 has no columns for the judge."""
+    return X[:, : len(score.weights)].toarray().astype(np.float64)

@@ -7,8 +7,8 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 from askonce.features import BasicFeatures, FuzzyFeatures, TfidfAgreement
 from askonce.features.encoders.loading import DEFAULT_ENCODER
 from askonce.features.errors import ArgumentError
+from askonce.features.pairwise.judged import JudgedSimilarity
 from askonce.features.pairwise.overlap import OverlapFeatures
-from askonce.features.pairwise.similarity import SimilarityFeatures
 from askonce.models.classical.boosting import BoostedTrees
 from askonce.models.entry import Entry, Resources, Settings
 from askonce.models.neural.entries import BteEntry
@@ -56,12 +56,16 @@ class FusionEntry(LexicalEntry):
     """The lexical features and a sentence encoder's, under trees that start from `default`."""
 
     def defaults(self, recipe: str) -> Settings:
-        return super().defaults(recipe) | {"encoder": DEFAULT_ENCODER, "start": "default"}
+        return super().defaults(recipe) | {
+            "encoder": DEFAULT_ENCODER,
+            "start": "default",
+            "judge_up_to": 5000,
+        }
 
     def build(self, settings: Settings, resources: Resources) -> PairClassifier:
         encoder, jobs = settings["encoder"], resources.jobs
         features = [
-            ("similarity", SimilarityFeatures(encoder, jobs)),
+            ("similarity", JudgedSimilarity(encoder, jobs, settings["judge_up_to"])),
             ("vote", EmbeddingVote(encoder, random_state=resources.seed, n_jobs=jobs)),
             *_lexical_features(settings, resources),
         ]

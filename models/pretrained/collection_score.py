@@ -1,54 +1,70 @@
-"""The shipped score that `find` and the index rank by. It is no pair model: it needs neighbours."""
+"""The shipped score that `find` and the index rank by. It is no pair model: it needs neighbours.
+
+Where duplicates come in crowds, what counts is that two texts belong to one crowd. Where they come
+in pairs, it is that each is the other's nearest. So there are two logistic scores, and a gate that
+mixes them by how far a text's nearest neighbour leads the next few.
+"""
 
 import json
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
-from askonce.features.collection.signals import SIGNAL_NAMES, Neighbourhoods, Positions
+from askonce.features.collection.signals import SIGNAL_NAMES
 from askonce.features.encoders.loading import EncoderSource, open_encoder
 from askonce.features.encoders.sentence_encoder import SentenceEncoder
-from askonce.features.text.conflicts import LONE_CONFLICT_NAMES, lone_conflicts
-from askonce.features.text.wording import wording_of
+from askonce.features.pairwise.entailment import JUDGE_SIGNAL_NAMES
+from askonce.features.text.conflicts import LONE_CONFLICT_NAMES
 from askonce.logs import get_logger
-from askonce.models.pretrained.default import SHIPPED, checked_encoder
+from askonce.models.pretrained.shipped import SHIPPED, checked_encoder
 
 logger = get_logger(__name__)
 
 WEIGHTS_FILE = SHIPPED / "collection.json"
+EVIDENCE_NAMES = ("log_odds", *LONE_CONFLICT_NAMES, *JUDGE_SIGNAL_NAMES)
 
-# Public labels link few of a popular question's repeats, so the weights learn to distrust a crowd.
-# But those repeats are what a forum wants found: this much similarity is enough anywhere.
-_ENOUGH_ALONE = 0.88
-_SLOPE_ALONE = 25
-# Conflicts only lower a score and are slow to find, so unlikely pairs go without.
-_WORTH_READING = -2.5
+Floats = NDArray[np.floating]
+Line = dict[str, float]
+"""A weight for some of a matrix's named columns, and perhaps an `intercept`."""
 
 
-def collection_probabilities(
-    collection: Neighbourhoods, pairs: Positions, stored: dict[str, Any] | None = None
-) -> NDArray[np.float64]:
-    """For pairs of positions in the collection. `stored` takes the place of the shipped weights."""
-    stored = stored or _shipped()
-    signal_weights, conflict_weights = (
-        [stored["weights"][name] for name in names] for names in (SIGNAL_NAMES, LONE_CONFLICT_NAMES)
-    )
-    signals = collection.signals(pairs)
-    by_similarity = _SLOPE_ALONE * (signals[:, 0] - _ENOUGH_ALONE)
-    log_odds = np.maximum(signals @ signal_weights + stored["intercept"], by_similarity)
-    likely = log_odds > _WORTH_READING
-    log_odds[likely] += conflicts_in(collection, pairs[likely]) @ conflict_weights
-    return expit(log_odds)
+@dataclass(frozen=True)
+class CollectionScore:
+    """The weights. `conflicts` is for the pairs that the judge does not read."""
+
+    gate: Line
+    in_crowds: Line
+    in_pairs: Line
+    conflicts: Line
+    judged_in_crowds: Line
+    judged_in_pairs: Line
+
+    def crowdedness(self, signals: Floats) -> Floats:
+        """From 0 where duplicates come in pairs to 1 where they come in crowds."""
+        return logistic(_apply(self.gate, SIGNAL_NAMES, signals))
+
+    def log_odds(self, signals: Floats) -> Floats:
+        """From the columns of `SIGNAL_NAMES`."""
+        lines = (self.in_crowds, self.in_pairs)
+        return _mix(self.crowdedness(signals), *(_apply(at, SIGNAL_NAMES, signals) for at in lines))
+
+    def conflict_penalty(self, conflicts: Floats) -> Floats:
+        """What the columns of `LONE_CONFLICT_NAMES` add to the log odds."""
+        return _apply(self.conflicts, LONE_CONFLICT_NAMES, conflicts)
+
+    def judged_log_odds(self, crowdedness: Floats, evidence: Floats) -> Floats:
+        """From the columns of `EVIDENCE_NAMES`."""
+        lines = (self.judged_in_crowds, self.judged_in_pairs)
+        return _mix(crowdedness, *(_apply(at, EVIDENCE_NAMES, evidence) for at in lines))
 
 
-def conflicts_in(collection: Neighbourhoods, pairs: Positions) -> NDArray[np.float64]:
-    """A column for each of `LONE_CONFLICT_NAMES`."""
-    texts = collection.texts
-    rows = [lone_conflicts(wording_of(texts[a]), wording_of(texts[b])) for a, b in pairs.tolist()]
-    return np.array(rows).reshape(-1, len(LONE_CONFLICT_NAMES))
+@cache
+def shipped_score() -> CollectionScore:
+    """As benchmarks/build/build_collection_score.py fitted it."""
+    return CollectionScore(**_shipped()["score"])
 
 
 def collection_encoder(source: EncoderSource | None) -> SentenceEncoder:
@@ -63,6 +79,19 @@ def collection_encoder(source: EncoderSource | None) -> SentenceEncoder:
             *(expected["name"], encoder.name),
         )
     return encoder
+
+
+def logistic(log_odds: Floats) -> Floats:
+    """SciPy's `expit`, whose import would take as long as a query."""
+    return (1 + np.tanh(log_odds / 2)) / 2
+
+
+def _apply(line: Line, names: tuple[str, ...], columns: Floats) -> Floats:
+    return columns @ np.array([line.get(name, 0.0) for name in names]) + line.get("intercept", 0)
+
+
+def _mix(crowdedness: Floats, in_crowds: Floats, in_pairs: Floats) -> Floats:
+    return crowdedness * in_crowds + (1 - crowdedness) * in_pairs
 
 
 @cache

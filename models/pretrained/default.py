@@ -1,4 +1,4 @@
-"""The model that ships in the package: a logistic score over `SimilarityFeatures`."""
+"""The model that ships in the package: a logistic score over `JudgedSimilarity`."""
 
 import json
 from dataclasses import dataclass
@@ -11,13 +11,11 @@ from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.pipeline import Pipeline
 
-from askonce.features.encoders.loading import open_encoder
-from askonce.features.encoders.sentence_encoder import SentenceEncoder
-from askonce.features.errors import DownloadError, StoredFileError
-from askonce.features.pairwise.similarity import SimilarityFeatures
+from askonce.features.errors import StoredFileError
+from askonce.features.pairwise.judged import JudgedSimilarity
 from askonce.models.pair_classifier import PairClassifier
+from askonce.models.pretrained.shipped import SHIPPED, checked_encoder
 
-SHIPPED = Path(__file__).with_name("weights")
 WEIGHTS_FILE = SHIPPED / "default.json"
 
 
@@ -55,33 +53,30 @@ class FixedLogistic(ClassifierMixin, BaseEstimator):
 
 
 def default_model(jobs: int = -1) -> PairClassifier:
-    """The shipped model, ready to predict. Its first use downloads a 23 MB encoder.
+    """The shipped model, ready to predict. Its first use downloads an encoder and a judge.
 
     Args:
         jobs: Threads; -1 is all cores.
     """
     encoder = checked_encoder(json.loads(WEIGHTS_FILE.read_bytes())["encoder"])
-    score = read_score(WEIGHTS_FILE)
-    steps = [("features", SimilarityFeatures(encoder, jobs).fit()), ("classifier", score)]
+    features = JudgedSimilarity(encoder, jobs).fit()
+    score = read_score(WEIGHTS_FILE, judged=features.judge_ is not None)
+    steps = [("features", features), ("classifier", score)]
     return PairClassifier(Pipeline(steps)).adopt(Pipeline(steps), len(score.trained_on))
 
 
-def read_score(path: Path) -> FixedLogistic:
-    """Weights as benchmarks/build/build_default.py writes them, with the .npy file beside them."""
+def read_score(path: Path, judged: bool = False) -> FixedLogistic:
+    """Weights as benchmarks/build/build_default.py writes them, with the .npy file beside them.
+
+    A file has weights for use without the judge, and may have others under `judged`.
+    """
     try:
         stored = json.loads(path.read_bytes())
-        weights = {name: float(stored["weights"][name]) for name in SimilarityFeatures.names}
+        stored = stored.get("judged", stored) if judged else stored
+        weights = dict.fromkeys(JudgedSimilarity.names, 0.0)
+        weights |= {
+            name: float(stored["weights"][name]) for name in weights if name in stored["weights"]
+        }
         return FixedLogistic(weights, stored["intercept"], np.load(path.with_suffix(".npy"))).fit()
-    except (OSError, ValueError, KeyError, TypeError) as error:
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise StoredFileError(f"Can't read the weights {path} ({error!r}).") from error
-
-
-def checked_encoder(expected: dict[str, str]) -> SentenceEncoder:
-    """The encoder that shipped weights were fitted with, to the byte."""
-    encoder = open_encoder(expected["name"])
-    if encoder.fingerprint != expected["sha256"]:
-        raise DownloadError(
-            f"This copy of {expected['name']} is not the one that askonce was trained with: its "
-            "hash differs. Delete its folder in ~/.cache/huggingface/hub, and run again."
-        )
-    return encoder

@@ -19,7 +19,7 @@ for function in (
     *(train.run, train.tune, train.models),
     *(score.evaluate, score.predict, score.features),
     *(study.compare, study.importance, study.report),
-    search.find,
+    *(search.find, search.topics),
 ):
     app.command()(command(function))
 

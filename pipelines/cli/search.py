@@ -1,4 +1,4 @@
-"""The commands `find` and `index`."""
+"""The commands `find`, `topics` and `index`."""
 
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -103,6 +103,37 @@ def find(
     logger.info("%r", found)
 
 
+def topics(
+    file: Export,
+    *,
+    text: TextColumns = None,
+    id: IdColumn = None,
+    top: Annotated[int | None, Option(metavar="N", help="Only the N largest topics.")] = None,
+    rows: Annotated[
+        bool, Option("--rows", help="Write the input's rows, each with its topic.")
+    ] = False,
+    output: Out = None,
+    raw: Raw = False,
+    encoder: Encoder = None,
+    scheduler: Scheduler = None,
+    reading: ReadOptions,
+) -> None:
+    """List the most-asked questions of an export, with their counts."""
+    from askonce.pipelines.cluster.connection import cluster_at
+    from askonce.pipelines.search import find_topics
+    from askonce.pipelines.search.rows import read_rows
+    from askonce.pipelines.tables.writing import Output
+
+    destination = Output(output, raw)
+    destination.check(file)
+    with cluster_at(scheduler):
+        found = find_topics(read_rows(file, reading, text, id), top=top, encoder=encoder)
+    table = found.rows() if rows else found.table()
+    destination.check_fits(table, added_columns=0)
+    destination.write(table)
+    logger.info("%r", found)
+
+
 def add(
     index: Index,
     file: Export,
@@ -143,10 +174,7 @@ def query(
     reading: ReadOptions,
 ) -> None:
     """List the stored questions that are most likely to ask the same, best first."""
-    import pandas as pd
-
     from askonce.pipelines.search import Match, QuestionIndex
-    from askonce.pipelines.search.rows import read_rows
     from askonce.pipelines.tables.writing import Output
 
     if (question is None) == (file is None) or (as_json and output):
@@ -158,6 +186,8 @@ def query(
     if file is None:
         records = list(map(asdict, stored.query(question or "", top)))
     else:
+        from askonce.pipelines.search.rows import read_rows
+
         rows, names = read_rows(file, reading, text, id), ["query_id", "query", *names]
         answers = zip(rows.ids, rows.texts, stored.query_many(rows.texts, top), strict=True)
         records = [
@@ -168,9 +198,7 @@ def query(
     if as_json:
         show_json(records)
     else:
-        table = pd.DataFrame(records, columns=names)
-        destination.check_fits(table, added_columns=0)
-        destination.write(table)
+        destination.write_records(names, [list(record.values()) for record in records])
 
 
 def info(index: Index, as_json: AsJson = False) -> None:

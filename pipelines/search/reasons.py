@@ -1,47 +1,75 @@
-"""Why two texts match, in a few plain words, and what a reviewer should check."""
+"""Why two texts match or don't, in a few plain words, and what a reviewer should check."""
+
+import regex
 
 from askonce.features.text.cleaning import copy_key
 from askonce.features.text.conflicts import conflicts_of, own_names, own_numbers
 from askonce.features.text.strings import MAX_CHARACTERS
 from askonce.features.text.wording import Wording, is_readable, word_overlap, wording_of
 
+_WRITTEN_WORD = regex.compile(r"</?\w+>|\w+(?:['.]\w+)*[+#]*")
 _NAMED_WORDS = 3
 _MOSTLY = 0.5
+# In a freer rewording than this, true duplicates differ in numbers and names all the time.
+_ALIKE_ENOUGH_TO_WARN = 0.4
+_LIKELY, _POSSIBLE = 0.5, 0.1
 
 
-def reason_for(first: str, second: str) -> str:
+def reason_for(first: str, second: str, probability: float) -> str:
     """For two cleaned texts.
 
-    >>> reason_for("Does the Oslo shop open at 7?", "Does the Rome shop open at 9?")
+    >>> reason_for("Does the Oslo shop open at 7?", "Does the Rome shop open at 9?", 0.1)
     'mostly the same words; check: numbers differ (7 / 9), names differ (oslo / rome)'
-    >>> reason_for("How do I reset my password?", "Forgotten password, what now?")
+    >>> reason_for("How do I reset my password?", "Forgotten password, what now?", 0.8)
     'similar meaning; both mention password'
     """
     if copy_key(first) == copy_key(second):
         return "exact copy"
-    a, b = wording_of(first[:MAX_CHARACTERS]), wording_of(second[:MAX_CHARACTERS])
+    first, second = first[:MAX_CHARACTERS], second[:MAX_CHARACTERS]
     if not (is_readable(first) and is_readable(second)):
-        likeness = "similar spelling"
-    elif set(a.words) == set(b.words):
-        likeness = "the same words"
+        return "similar spelling" if probability >= _POSSIBLE else "little in common"
+    a, b = wording_of(first), wording_of(second)
+    warnings, changed = _warnings(a, b), _changed_words(first, second)
+    if a.words and set(a.words) == set(b.words):
+        likeness = f"the same words but for {changed}" if changed else "the same words"
     elif word_overlap(a, b) >= _MOSTLY:
         likeness = "mostly the same words"
+        if probability < _LIKELY and not warnings:
+            warnings = [f"words differ ({changed})"]
     else:
-        shared = [word for stem, word in a.content.items() if stem in b.content]
-        longest = sorted(shared, key=len, reverse=True)
-        likeness = "similar meaning" + (f"; both mention {_listing(longest)}" if shared else "")
-    warnings = _warnings(a, b)
+        likeness = _by_meaning(a, b, probability)
     return f"{likeness}; check: {', '.join(warnings)}" if warnings else likeness
 
 
+def _by_meaning(a: Wording, b: Wording, probability: float) -> str:
+    if probability >= _LIKELY:
+        likeness = "similar meaning"
+    else:
+        likeness = "a related question" if probability >= _POSSIBLE else "a different question"
+    shared = [word for stem, word in a.content.items() if stem in b.content]
+    longest = sorted(shared, key=len, reverse=True)
+    return f"{likeness}; both mention {_listing(longest)}" if shared else likeness
+
+
+def _changed_words(first: str, second: str) -> str:
+    a, b = (dict.fromkeys(_WRITTEN_WORD.findall(text.lower())) for text in (first, second))
+    own = [word for word in a if word not in b], [word for word in b if word not in a]
+    return " / ".join(map(_listing, own)) if any(own) else ""
+
+
 def _warnings(a: Wording, b: Wording) -> list[str]:
+    if word_overlap(a, b) < _ALIKE_ENOUGH_TO_WARN:
+        return []
     conflicts, warnings = conflicts_of(a, b), []
-    if any(numbers := (own_numbers(a, b), own_numbers(b, a))):
+    if conflicts.numbers:
+        numbers = own_numbers(a, b), own_numbers(b, a)
         warnings.append(f"numbers differ ({' / '.join(map(_listing, numbers))})")
     if conflicts.names:
         names = ([at.content[name] for name in own_names(at, to)] for at, to in ((a, b), (b, a)))
         warnings.append(f"names differ ({' / '.join(map(_listing, names))})")
-    if conflicts.negation:
+    plain, negated = (b, a) if a.negations else (a, b)
+    # A word of its own may do the negation's work: "can't verify" and "trouble verifying".
+    if conflicts.negation and plain.content.keys() <= negated.content.keys():
         warnings.append("negation differs")
     if conflicts.roles and word_overlap(a, b) >= _MOSTLY:
         warnings.append("roles may be swapped")

@@ -8,19 +8,20 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
-
-import pandas as pd
-import pyarrow as pa
-from pyarrow import parquet
+from typing import TYPE_CHECKING, Any
 
 from askonce.features.errors import ArgumentError, check_choice
 from askonce.features.files import atomic_write, check_writable
 from askonce.logs import get_logger
 from askonce.pipelines.cli.console import printable
-from askonce.pipelines.tables import workbook
+
+# pandas and the binary formats are imported on use: a query prints its few rows without them.
+if TYPE_CHECKING:
+    import pandas as pd
 
 logger = get_logger(__name__)
+
+Rows = Iterable[list[Any]]
 
 PAGE_EXTENSIONS = (".html", ".htm")
 
@@ -52,27 +53,41 @@ class Output:
             raise ArgumentError(f"{self.path} is the input. Give -o another name.")
         check_writable(self.path.parent)
 
-    def check_fits(self, table: pd.DataFrame, added_columns: int) -> None:
+    def check_fits(self, table: "pd.DataFrame", added_columns: int) -> None:
         """Refuse a table that this kind of file can't hold."""
         if self.extension == ".xlsx":
+            from askonce.pipelines.tables import workbook
+
             workbook.check_fits(table, added_columns)
 
-    def write(self, table: pd.DataFrame) -> None:
+    def write(self, table: "pd.DataFrame") -> None:
         """Write every row, in order."""
+        names = list(table.columns)
         if self.path is None:
-            shown = printable if sys.stdout.isatty() else str
-            self._write_delimited(table, lambda line: sys.stdout.write(shown(line)))
+            self._print(names, _rows(table))
             return
         with atomic_write(self.path.resolve()) as partial:
             if self.extension == ".xlsx":
-                workbook.write(list(table.columns), _rows(table), partial)
+                from askonce.pipelines.tables import workbook
+
+                workbook.write(names, _rows(table), partial)
             elif self.extension == ".parquet":
-                columns = [pa.array(table.iloc[:, at]) for at in range(table.shape[1])]
-                parquet.write_table(pa.table(columns, names=_unique(table.columns)), partial)
+                _write_parquet(table, partial)
             else:
                 with partial.open("w", encoding="utf-8", newline="") as file:
                     write = _write_jsonl if self.extension == ".jsonl" else self._write_delimited
-                    write(table, file.write)
+                    write(names, _rows(table), file.write)
+
+    def write_records(self, names: list[str], rows: list[list[Any]]) -> None:
+        """The same for rows that are in no table yet."""
+        if self.path is None:
+            self._print(names, rows)
+            return
+        import pandas as pd
+
+        table = pd.DataFrame(rows, columns=names)
+        self.check_fits(table, added_columns=0)
+        self.write(table)
 
     def write_page(self, page: str) -> None:
         """Write HTML."""
@@ -80,17 +95,23 @@ class Output:
         with atomic_write(self.path.resolve()) as partial:
             partial.write_text(page, encoding="utf-8")
 
-    def _write_delimited(self, table: pd.DataFrame, write: Callable[[str], Any]) -> None:
+    def _print(self, names: list[str], rows: Rows) -> None:
+        shown = printable if sys.stdout.isatty() else str
+        self._write_delimited(names, rows, lambda line: sys.stdout.write(shown(line)))
+
+    def _write_delimited(self, names: list[str], rows: Rows, write: Callable[[str], Any]) -> None:
         # csv quotes only the line ends that are in its terminator, so it gets both kinds.
         lines = SimpleNamespace(write=lambda line: write(line[:-2] + "\n"))
         separator = "\t" if self.extension == ".tsv" else ","
         writer = csv.writer(lines, delimiter=separator, lineterminator="\r\n")
-        for rows in ([table.columns], _rows(table)):
-            writer.writerows(rows if self.raw else (map(_defuse, row) for row in rows))
+        for part in ([names], rows):
+            writer.writerows(part if self.raw else (map(_defuse, row) for row in part))
 
 
-def with_columns(table: pd.DataFrame, added: Mapping[str, Any]) -> pd.DataFrame:
+def with_columns(table: "pd.DataFrame", added: Mapping[str, Any]) -> "pd.DataFrame":
     """The user's table, then our columns. Where a name is taken, ours gets a number."""
+    import pandas as pd
+
     theirs = [name if isinstance(name, str) else f"column_{name}" for name in table.columns]
     ours = _unique([*theirs, *added])[len(theirs) :]
     for name, new_name in zip(added, ours, strict=True):
@@ -112,16 +133,24 @@ def _unique(names: Iterable[str]) -> list[str]:
     return unique
 
 
-def _rows(table: pd.DataFrame) -> Iterator[list[Any]]:
+def _rows(table: "pd.DataFrame") -> Iterator[list[Any]]:
     """Rows of plain Python values, with None for a missing one."""
     for start in range(0, len(table), _BLOCK_ROWS):
         block = table.iloc[start : start + _BLOCK_ROWS]
         yield from block.astype(object).to_numpy(na_value=None).tolist()
 
 
-def _write_jsonl(table: pd.DataFrame, write: Callable[[str], Any]) -> None:
-    names = _unique(table.columns)
-    for row in _rows(table):
+def _write_parquet(table: "pd.DataFrame", path: Path) -> None:
+    import pyarrow as pa
+    from pyarrow import parquet
+
+    columns = [pa.array(table.iloc[:, at]) for at in range(table.shape[1])]
+    parquet.write_table(pa.table(columns, names=_unique(table.columns)), path)
+
+
+def _write_jsonl(names: list[str], rows: Rows, write: Callable[[str], Any]) -> None:
+    names = _unique(names)
+    for row in rows:
         record = dict(zip(names, row, strict=True))
         write(json.dumps(record, ensure_ascii=False, default=str) + "\n")
 

@@ -5,66 +5,68 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from askonce.features.collection.search import NOBODY, TextSearch
-from askonce.features.collection.signals import (
+from askonce.features.collection.search import NOBODY, Positions, TermSearch, VectorSearch
+from askonce.features.collection.signals import Neighbourhoods
+from askonce.features.collection.summary import (
     NEIGHBOURS,
-    Neighbourhoods,
-    Positions,
-    encode_texts,
+    SAMPLE_SIZE,
+    Summary,
     word_part_in,
+    word_parts_of,
 )
-from askonce.features.collection.terms import count_terms, weigh_terms
-from askonce.features.encoders.sentence_encoder import SentenceEncoder
-from askonce.features.text.strings import MAX_CHARACTERS
-from askonce.features.text.wording import is_readable
-from askonce.logs import get_logger
+from askonce.features.collection.terms import count_terms, frequencies_in, weigh_terms
+from askonce.features.encoders.sentence_encoder import Vectors
+from askonce.features.text.cleaning import copy_key, key_hash
 
-logger = get_logger(__name__)
+
+def neighbourhoods_of(texts: Sequence[str], vectors: Vectors) -> Neighbourhoods:
+    """For a collection's distinct texts, and their vectors from `encode_texts`."""
+    sample = sorted(range(len(texts)), key=lambda at: key_hash(copy_key(texts[at])))[:SAMPLE_SIZE]
+    word_part, terms = word_part_in([texts[at] for at in sample]), None
+    found = VectorSearch.of(vectors).nearest(vectors, NEIGHBOURS + 1)
+    if (parts := word_parts_of(texts, word_part)).any():
+        terms = weigh_terms(counts := count_terms(texts), frequencies_in(counts), len(texts))
+        found = found.with_terms(TermSearch(terms.T.tocsr()).nearest(terms, NEIGHBOURS + 1), parts)
+    neighbours = found.best(NEIGHBOURS, found.positions == np.arange(len(texts))[:, np.newaxis])
+    summary = Summary.of(word_part, vectors[sample], neighbours.cosines[sample])
+    return Neighbourhoods.of(texts, vectors, neighbours, terms, summary)
 
 
 def candidates_of(
-    texts: Sequence[str], encoder: SentenceEncoder, targets: NDArray[np.bool_] | None = None
-) -> tuple[Neighbourhoods, Positions]:
-    """The distinct texts' neighbourhoods, and each candidate pair once, the lower position first.
+    collection: Neighbourhoods, targets: NDArray[np.bool_] | None = None
+) -> Positions:
+    """Each text with its neighbours: every pair once, the lower position first.
 
-    With `targets`, the candidates are each other text's nearest among those.
+    With `targets`, each other text with its nearest among those.
     """
-    texts = [text[:MAX_CHARACTERS] for text in texts]
-    warn_if_unreadable(texts)
-    vectors, counts = encode_texts(encoder, texts), count_terms(texts)
-    search = TextSearch.of(vectors, counts)
-    terms = weigh_terms(counts, search.frequencies(counts.indices), len(texts))
-    found = search.nearest(vectors, NEIGHBOURS + 1)
-    collection = Neighbourhoods.of(texts, terms, vectors, found, word_part_in([search]))
-
-    asking = answering = np.arange(len(texts))
-    if targets is not None:
-        asking, answering = np.flatnonzero(~targets), np.flatnonzero(targets)
-        search = TextSearch.of(vectors[answering], counts[answering])
-        found = search.nearest(vectors[asking], NEIGHBOURS)
-    by_words = asking[collection.word_parts[asking] > 0]
-    pairs = [
-        _pairs(asking, found, answering),
-        _pairs(by_words, search.sharing_terms(terms[by_words], NEIGHBOURS + 1), answering),
-    ]
-    return collection, distinct_pairs(np.vstack(pairs))
+    if targets is None:
+        everyone = np.arange(len(collection.texts))
+        return _pairs(everyone, collection.members[:, 1:], everyone)
+    asking, answering = np.flatnonzero(~targets), np.flatnonzero(targets)
+    vectors, terms = collection.vectors, collection.terms
+    found = VectorSearch.of(vectors[answering]).nearest(vectors[asking], NEIGHBOURS)
+    if terms is not None:
+        by_terms = TermSearch(terms[answering].T.tocsr()).nearest(terms[asking], NEIGHBOURS)
+        found = found.with_terms(by_terms, collection.word_parts[asking])
+    return _pairs(asking, found.positions, answering)
 
 
 def distinct_pairs(pairs: Positions) -> Positions:
     """Each pair of two different positions once, the lower first, in order."""
-    low, high = np.sort(pairs[pairs[:, 0] != pairs[:, 1]], axis=1).T
-    return np.column_stack(np.divmod(np.unique(low << 32 | high), 2**32))
+    return pairs_of(np.unique(pair_keys(pairs[pairs[:, 0] != pairs[:, 1]])))
 
 
-def warn_if_unreadable(texts: Sequence[str]) -> None:
-    """Say how many texts are compared without the encoder."""
-    if count := sum(not is_readable(text) for text in texts):
-        logger.warning(
-            "Texts that the English encoder can't read, which are compared by spelling only: %s.",
-            f"{count:,}",
-        )
+def pair_keys(pairs: Positions) -> Positions:
+    """One number for each pair, the same in either order."""
+    first, second = pairs.astype(np.int64, copy=False).T
+    return np.minimum(first, second) << 32 | np.maximum(first, second)
 
 
-def _pairs(asking: Positions, found: Positions, answering: Positions) -> Positions:
+def pairs_of(keys: Positions) -> Positions:
+    """The pairs that these keys stand for, the lower position first."""
+    return np.column_stack(np.divmod(keys, 2**32))
+
+
+def _pairs(asking: Positions, found: NDArray[np.integer], answering: Positions) -> Positions:
     rows, places = np.nonzero(found != NOBODY)
-    return np.column_stack([asking[rows], answering[found[rows, places]]])
+    return distinct_pairs(np.column_stack([asking[rows], answering[found[rows, places]]]))

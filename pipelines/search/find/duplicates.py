@@ -7,9 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from askonce.features.collection.search import NOBODY
-from askonce.features.errors import ArgumentError
+from askonce.features.errors import ArgumentError, worded
 from askonce.pipelines.search.find.groups import group_numbers
 from askonce.pipelines.search.find.scored import ScoredRows
 from askonce.pipelines.search.review.page import review_page
@@ -17,6 +18,7 @@ from askonce.pipelines.tables.writing import with_columns
 
 ADDED_COLUMNS = ("group", "duplicate_of", "probability", "reason")
 
+_JUST_UNDER = 0.8
 _PAIR_COLUMNS = ("id1", "id2", "text1", "text2", "probability", "reason")
 
 
@@ -42,9 +44,10 @@ class Duplicates:
             matches += [(row, kept) for row in others]
             for row in others if scored.against else (kept, *others):
                 added["group"][row] = number
-        for (row, kept), (probability, reason) in zip(matches, self._judge(matches), strict=True):
+        for (row, kept), (probability, reason) in zip(matches, self._explain(matches), strict=True):
             added["duplicate_of"][row] = scored.ids[kept]
-            added["probability"][row], added["reason"][row] = probability, reason
+            through = "nearer to others in its group; " * (probability < self.threshold)
+            added["probability"][row], added["reason"][row] = probability, through + reason
         kinds = dict(zip(ADDED_COLUMNS, ("Int64", "str", "float64", "str"), strict=True))
         typed = {name: pd.array(cells, dtype=kinds[name]) for name, cells in added.items()}
         return with_columns(scored.rows.table, typed)
@@ -55,7 +58,8 @@ class Duplicates:
         written = scored.rows.texts + (scored.against.texts if scored.against else [])
         records = []
         for a, b, probability in self._pairs_across() if scored.against else self._pairs_within():
-            ids, reason = (scored.ids[a], scored.ids[b]), scored.reason(text_of[a], text_of[b])
+            ids = scored.ids[a], scored.ids[b]
+            reason = scored.reason(text_of[a], text_of[b], probability)
             records.append((*ids, written[a], written[b], probability, reason))
         return pd.DataFrame(records, columns=_PAIR_COLUMNS)
 
@@ -69,10 +73,16 @@ class Duplicates:
 
     def __repr__(self) -> str:
         surplus = sum(len(rows) - 1 for rows in self._groups)
-        return (
+        summary = (
             f"{surplus:,} of {len(self._scored.rows.ids):,} rows are duplicates, in "
             f"{len(self._groups):,} groups, at the threshold {self.threshold:g}"
         )
+        lower = round(self.threshold * _JUST_UNDER, 2)
+        pairs = self._scored.likely(lower)[0][len(self._scored.likely(self.threshold)[0]) :]
+        if count := np.count_nonzero(np.not_equal(*self._group_numbers[pairs.T])):
+            how = worded(python=f".at({lower:g}).pairs()", command=f"--pairs --threshold {lower:g}")
+            summary += f". Pairs just under it, outside the groups: {count:,}. See them with {how}"
+        return summary
 
     @cached_property
     def _ranks(self) -> list[int]:
@@ -92,10 +102,13 @@ class Duplicates:
         return rows_of
 
     @cached_property
+    def _group_numbers(self) -> NDArray[np.int32]:
+        return group_numbers(len(self._scored.texts), self._scored.merges(self.threshold))
+
+    @cached_property
     def _groups(self) -> list[list[int]]:
-        numbers = group_numbers(len(self._scored.texts), self._scored.merges(self.threshold))
         joined: dict[int, list[int]] = {}
-        for number, rows in zip(numbers.tolist(), self._rows_of_text, strict=True):
+        for number, rows in zip(self._group_numbers.tolist(), self._rows_of_text, strict=True):
             joined.setdefault(number, []).extend(rows)
         ranked = (sorted(rows, key=self._ranks.__getitem__) for rows in joined.values())
         return sorted(filter(self._is_group, ranked), key=min)
@@ -120,8 +133,10 @@ class Duplicates:
     def _is_group(self, rows: list[int]) -> bool:
         return len(rows) > 1 and (not self._scored.against or rows[0] >= len(self._scored.rows.ids))
 
-    def _judge(self, matches: Sequence[tuple[int, int]]) -> list[tuple[float, str]]:
-        return self._scored.judge(self._scored.text_of_row[np.array(matches, int).reshape(-1, 2)])
+    def _explain(self, matches: Sequence[tuple[int, int]]) -> list[tuple[float, str]]:
+        return self._scored.explained(
+            self._scored.text_of_row[np.array(matches, int).reshape(-1, 2)]
+        )
 
 
 def check_probability(name: str, value: float) -> None:

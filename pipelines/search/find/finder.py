@@ -8,7 +8,7 @@ import pandas as pd
 from askonce.features.encoders.loading import EncoderSource
 from askonce.features.errors import ArgumentError, argument, check_choice
 from askonce.models import PairClassifier
-from askonce.models.pretrained.collection_score import collection_encoder
+from askonce.models.pretrained.collection_score import collection_encoder, shipped_score
 from askonce.pipelines.artifacts.loading import load_model
 from askonce.pipelines.search.find.duplicates import Duplicates, check_probability
 from askonce.pipelines.search.find.scored import ScoredRows
@@ -54,10 +54,12 @@ def find_duplicates(
         labels = labels_in(table_of_text(labels), ReadOptions())
     if isinstance(model, str | os.PathLike):
         model, _ = load_model(os.fspath(model))
-    scored = ScoredRows.of(rows, others, labels or [], collection_encoder(encoder), model)
+    scored = ScoredRows.of(
+        rows, others, labels or [], collection_encoder(encoder), shipped_score(), model
+    )
     threshold = DEFAULT_THRESHOLD if threshold is None else threshold
     if precision is not None:
-        scores = scored.own_scores(np.array(list(scored.verdicts)))
+        scores = scored.own_scores(np.array(list(scored.verdicts), dtype=int).reshape(-1, 2))
         verdicts = np.array(list(scored.verdicts.values()), dtype=bool)
         threshold = threshold_for(precision, scores, verdicts, threshold)
     return Duplicates(scored, threshold, keep)

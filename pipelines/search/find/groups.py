@@ -1,9 +1,6 @@
-"""Join texts into groups by complete linkage, so that likeness never runs along a chain."""
+"""Join texts into groups by average linkage: groups may be large, but are never chains."""
 
-import heapq
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from itertools import chain, zip_longest
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,15 +8,20 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from askonce.features.collection.signals import Positions
+from askonce.features.collection.search import NOBODY, Positions
+from askonce.pipelines.search.find.candidates import distinct_pairs, pair_keys, pairs_of
 
 Pair = tuple[int, int]
-Scorer = Callable[[Positions], NDArray[np.float64]]
+Floats = NDArray[np.floating]
+Scorer = Callable[[Positions], Floats]
 
-# Two large groups are compared through this many texts of each, not through all their pairs.
-_SPEAKERS = 16
-# Scoring pays by the batch, so the pairs that the next joins may need are scored along.
-_LOOK_AHEAD = 500
+# Two groups are compared through a random sample of each, not through all their pairs.
+_SAMPLE = 10
+# A group takes in, all at once, those that are this much smaller and about as near as its nearest.
+# One at a time, a question that was asked thousands of times would take as many rounds.
+_MUCH_SMALLER = 10
+_ABOUT_AS_NEAR = 0.02
+_CHUNK_LINKS = 20_000
 
 
 class Merge(NamedTuple):
@@ -30,63 +32,40 @@ class Merge(NamedTuple):
     level: float
 
 
-@dataclass(eq=False)
-class _Group:
-    members: list[int]
-    speakers: list[int]
-    rivals: set[int] = field(default_factory=set)
-
-
 def merges_of(
     pairs: Positions,
-    probabilities: NDArray[np.float64],
+    probabilities: Floats,
     score: Scorer,
     floor: float,
-    apart: Iterable[Pair] = (),
+    judged: Sequence[int] | NDArray[np.intp] = (),
+    apart: Sequence[Pair] = (),
 ) -> list[Merge]:
-    """The merges down to `floor`, highest first. A higher floor gives the start of the same list.
+    """The merges down to `floor`, highest first.
 
-    Two groups join at the probability of their least alike pair. `score` gives those of pairs that
-    were no candidates. The two texts of a pair in `apart` never meet.
+    Two groups join at the mean probability of their pairs, or at that of their `judged` pairs if
+    it is lower: what the judge found in the closest goes for the rest. `pairs` is sorted, and
+    `score` gives the probabilities of others. The two texts of a pair in `apart` never meet.
     """
-    likely = probabilities >= floor
-    relevant = np.isin(pairs, pairs[likely]).all(axis=1)
-    known = dict(
-        zip(map(tuple, pairs[relevant].tolist()), probabilities[relevant].tolist(), strict=True)
-    )
-    groups = {text: _Group([text], [text]) for text in np.unique(pairs[likely]).tolist()}
-    for a, b in apart:
-        if a in groups and b in groups:
-            groups[a].rivals.add(b)
-    # A key is an upper bound of a join's level, since a group that grows can only lower that.
-    queue = sorted((-known[a, b], a, b) for a, b in pairs[likely].tolist())
-    merges = []
+    judged, kept_apart = np.asarray(judged, dtype=int), np.array(apart, dtype=int).reshape(-1, 2)
+    groups = _Groups(max(pairs.max(initial=0), kept_apart.max(initial=0)) + 1)
+    known = _KnownScores(pairs, probabilities, score)
+    links, levels, merges = pairs, probabilities.copy(), []
+    while True:
+        forbidden = groups.of_text[kept_apart]
+        is_open = (levels >= floor) & ~np.isin(pair_keys(links), pair_keys(forbidden))
+        links, levels = links[is_open], levels[is_open]
+        if not len(links):
+            return sorted(merges, key=lambda merge: -merge.level)
+        chosen = _next_joins(links, levels, groups.sizes, forbidden)
+        staying, joining = groups.join(links[chosen])
+        merges += map(Merge, staying.tolist(), joining.tolist(), levels[chosen].tolist())
 
-    def across(a: int, b: int) -> list[Pair]:
-        if groups[a] is groups[b]:
-            return []
-        return [(x, y) if x < y else (y, x) for x in groups[a].speakers for y in groups[b].speakers]
-
-    while queue:
-        negated, a, b = heapq.heappop(queue)
-        first, second = groups[a], groups[b]
-        if first is second or _are_rivals(first, second, groups):
-            continue
-        needed = across(a, b)
-        level = min(-negated, *(known.get(pair, 1) for pair in needed))
-        if level == -negated and not known.keys() >= set(needed):
-            ahead = chain(
-                needed, *(across(x, y) for _, x, y in queue[: _LOOK_AHEAD // len(needed)])
-            )
-            missing = sorted({pair for pair in ahead if pair not in known})
-            known.update(zip(missing, score(np.array(missing)).tolist(), strict=True))
-            level = min(level, *(known[pair] for pair in needed))
-        if level == -negated:
-            merges.append(Merge(a, b, level))
-            _join(first, second, groups)
-        elif level >= floor:
-            heapq.heappush(queue, (-level, a, b))
-    return merges
+        links = groups.of_text[links]
+        is_stale = np.isin(links, staying).any(axis=1)
+        fresh = distinct_pairs(links[is_stale])
+        by_judge = _means_by_link(fresh, groups.of_text[pairs[judged]], probabilities[judged])
+        links = np.vstack([links[~is_stale], fresh])
+        levels = np.hstack([levels[~is_stale], np.fmin(groups.mean_scores(fresh, known), by_judge)])
 
 
 def group_numbers(count: int, joined: Iterable[Merge | Pair]) -> NDArray[np.int32]:
@@ -96,16 +75,84 @@ def group_numbers(count: int, joined: Iterable[Merge | Pair]) -> NDArray[np.int3
     return connected_components(graph, directed=False)[1]
 
 
-def _are_rivals(first: _Group, second: _Group, groups: dict[int, _Group]) -> bool:
-    return any(groups[text] is second for text in first.rivals) or any(
-        groups[text] is first for text in second.rivals
+class _Groups:
+    """A group is known by one of its texts."""
+
+    def __init__(self, count: int) -> None:
+        self.of_text, self.sizes = np.arange(count), np.ones(count, dtype=int)
+        self._samples = np.full((count, _SAMPLE), NOBODY)
+        self._samples[:, 0] = self.of_text
+        # The texts that drew the lowest lots stand for their group. NOBODY's is the last.
+        self._lots = np.append(np.random.default_rng(0).permutation(count), count)
+
+    def join(self, links: Positions) -> tuple[Positions, Positions]:
+        """The larger group of each link takes in the other. Both are returned, in that order."""
+        is_turned = self.sizes[links[:, 0]] < self.sizes[links[:, 1]]
+        staying, joining = np.where(is_turned[:, np.newaxis], links[:, ::-1], links).T
+        for host, guest in zip(staying.tolist(), joining.tolist(), strict=True):
+            both = self._samples[[host, guest]].ravel()
+            self._samples[host] = both[np.argsort(self._lots[both])[:_SAMPLE]]
+            self.sizes[host] += self.sizes[guest]
+        successors = np.arange(len(self.sizes))
+        successors[joining] = staying
+        self.of_text = successors[self.of_text]
+        return staying, joining
+
+    def mean_scores(self, links: Positions, score: Scorer) -> Floats:
+        means = np.empty(len(links))
+        for start in range(0, len(links), _CHUNK_LINKS):
+            a, b = self._samples[links[start : start + _CHUNK_LINKS].T]
+            link, in_a, in_b = np.nonzero((a != NOBODY)[:, :, None] & (b != NOBODY)[:, None])
+            scores = score(np.column_stack([a[link, in_a], b[link, in_b]]))
+            means[start : start + len(a)] = np.bincount(link, scores) / np.bincount(link)
+        return means
+
+
+class _KnownScores:
+    """A scorer that scores each pair once."""
+
+    def __init__(self, pairs: Positions, probabilities: Floats, score: Scorer) -> None:
+        # The last key is above any pair's, so that every search ends inside the array.
+        self._keys = np.append(pair_keys(pairs), np.iinfo(np.int64).max)
+        self._values, self._score = np.append(probabilities, 0), score
+
+    def __call__(self, pairs: Positions) -> Floats:
+        keys = pair_keys(pairs)
+        missing = np.unique(keys[self._keys[np.searchsorted(self._keys, keys)] != keys])
+        if len(missing):
+            places = np.searchsorted(self._keys, missing)
+            self._values = np.insert(self._values, places, self._score(pairs_of(missing)))
+            self._keys = np.insert(self._keys, places, missing)
+        return self._values[np.searchsorted(self._keys, keys)]
+
+
+def _next_joins(
+    links: Positions, levels: Floats, sizes: Positions, forbidden: Positions
+) -> NDArray[np.intp]:
+    """The links that are the best of both their groups, and those that such a group takes along."""
+    order = np.lexsort((pair_keys(links), -levels))
+    ranked = links[order]
+    best = np.full(len(sizes), len(links))
+    np.minimum.at(best, ranked.ravel(), np.arange(len(links)).repeat(2))
+    is_best_of = best[ranked] == np.arange(len(links))[:, np.newaxis]
+    is_mutual = is_best_of.all(axis=1)
+
+    guest, host = np.where(is_best_of[:, :1], ranked, ranked[:, ::-1]).T
+    partner = ranked[best[host]].sum(axis=1) - host
+    is_taken_along = (
+        is_best_of.any(axis=1)
+        & is_mutual[best[host]]
+        & (sizes[host] >= np.maximum(_MUCH_SMALLER * sizes[guest], sizes[partner] + 1))
+        & (levels[order] >= levels[order][best[host]] - _ABOUT_AS_NEAR)
+        & ~np.isin(guest, forbidden)
     )
+    return order[is_mutual | is_taken_along]
 
 
-def _join(first: _Group, second: _Group, groups: dict[int, _Group]) -> None:
-    smaller, larger = sorted((first, second), key=lambda group: len(group.members))
-    in_turn = chain.from_iterable(zip_longest(larger.speakers, smaller.speakers))
-    larger.speakers = [text for text in in_turn if text is not None][:_SPEAKERS]
-    larger.members += smaller.members
-    larger.rivals |= smaller.rivals
-    groups.update(dict.fromkeys(smaller.members, larger))
+def _means_by_link(links: Positions, ends: Positions, values: Floats) -> Floats:
+    """For sorted links, the mean of the values between their two groups, or NaN."""
+    wanted, keys = pair_keys(links), pair_keys(ends)
+    is_wanted = np.isin(keys, wanted)
+    places = np.searchsorted(wanted, keys[is_wanted])
+    counts = np.bincount(places, minlength=len(links))
+    return np.bincount(places, values[is_wanted], len(links)) / np.where(counts, counts, np.nan)

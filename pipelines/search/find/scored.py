@@ -2,26 +2,40 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import Self
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from askonce.features.collection.search import NOBODY
-from askonce.features.collection.signals import Positions
+from askonce.features.collection.opposites import Opposites
+from askonce.features.collection.search import NOBODY, Positions
+from askonce.features.collection.signals import encode_texts
 from askonce.features.encoders.sentence_encoder import SentenceEncoder
 from askonce.features.text.cleaning import copy_key, first_of_each
-from askonce.models import PairClassifier
-from askonce.models.pretrained.collection_score import collection_probabilities
-from askonce.pipelines.search.find.candidates import candidates_of, distinct_pairs
-from askonce.pipelines.search.find.groups import Merge, Pair, Scorer, group_numbers, merges_of
+from askonce.features.text.strings import MAX_CHARACTERS
+from askonce.models.pretrained.collection_score import CollectionScore
+from askonce.models.pretrained.collection_scorer import DECIMALS, CollectionScorer, Judged
+from askonce.pipelines.search.find.candidates import (
+    candidates_of,
+    distinct_pairs,
+    neighbourhoods_of,
+    pair_keys,
+)
+from askonce.pipelines.search.find.groups import Floats, Merge, Pair, group_numbers, merges_of
 from askonce.pipelines.search.find.verdicts import Label, labelled_rows
 from askonce.pipelines.search.reasons import reason_for
 from askonce.pipelines.search.rows import Rows, clean_texts
 
-# Rounded before any comparison, so that a probability as it is shown works as a threshold.
-DECIMALS = 4
+if TYPE_CHECKING:
+    from askonce.models import PairClassifier
+
+LOWEST_USUAL_THRESHOLD = 0.2
+"""Groups at any threshold from here up are cuts of one tree."""
+
+# The judge costs about six encodings a pair, so in a large export it reads the most doubtful only.
+_ALWAYS_JUDGED = 2000
+_JUDGED_A_TEXT = 0.1
 
 
 @dataclass(frozen=True)
@@ -34,7 +48,9 @@ class ScoredRows:
     text_of_row: Positions
     """A position in `texts`, or `NOBODY` for a row that can match nothing."""
     candidates: Positions
-    scorer: Scorer
+    scorer: CollectionScorer
+    model: "PairClassifier | None"
+    """If given, it scores in the place of `scorer`."""
     verdicts: dict[Pair, bool]
 
     @classmethod
@@ -44,7 +60,8 @@ class ScoredRows:
         against: Rows | None,
         labels: Sequence[Label],
         encoder: SentenceEncoder,
-        model: PairClassifier | None,
+        score: CollectionScore,
+        model: "PairClassifier | None" = None,
     ) -> Self:
         own, tables = len(rows.ids), [rows, against] if against else [rows]
         cleaned, templates = clean_texts([text for table in tables for text in table.texts])
@@ -53,7 +70,9 @@ class ScoredRows:
         text_of_row = np.array([positions.get(key, NOBODY) for key in keys], dtype=np.int64)
         targets = np.isin(np.arange(len(distinct)), text_of_row[own:]) if against else None
         texts = list(distinct.values())
-        collection, candidates = candidates_of(texts, encoder, targets)
+        compared = [text[:MAX_CHARACTERS] for text in texts]
+        collection = neighbourhoods_of(compared, encode_texts(encoder, compared))
+        candidates = candidates_of(collection, targets)
 
         ids, verdicts = [id for table in tables for id in table.ids], {}
         for (a, b), label in labelled_rows(labels, ids, keys, own, templates).items():
@@ -64,65 +83,104 @@ class ScoredRows:
                 text_of_row[a if against else b] = NOBODY
         if verdicts:
             candidates = distinct_pairs(np.vstack([candidates, list(verdicts)]))
-        scorer: Scorer = partial(collection_probabilities, collection)
-        if model is not None:
-            scorer = partial(_model_probabilities, model, np.array(texts, dtype=object))
-        return cls(rows, against, texts, text_of_row, candidates, scorer, verdicts)
+        scorer = CollectionScorer(collection, encoder, score)
+        return cls(rows, against, texts, text_of_row, candidates, scorer, model, verdicts)
 
     @cached_property
     def ids(self) -> list[str]:
         return self.rows.ids + (self.against.ids if self.against else [])
 
     @cached_property
-    def probabilities(self) -> NDArray[np.float64]:
+    def probabilities(self) -> Floats:
         """Of the candidates."""
-        return self.score(self.candidates)
+        return self._with_verdicts(self.candidates, self._judged.probabilities)
 
-    def own_scores(self, pairs: Positions) -> NDArray[np.float64]:
-        """What the score says, whatever the labels do."""
-        return self.scorer(pairs).round(DECIMALS) if len(pairs) else np.empty(0)
-
-    def score(self, pairs: Positions) -> NDArray[np.float64]:
-        """1 for copies and for texts that labels link, even through others; 0 if labelled apart."""
-        pairs = np.sort(pairs, axis=1)
-        scores, open_rows = np.ones(len(pairs)), np.not_equal(*self._linked[pairs.T])
-        scores[open_rows] = self.own_scores(pairs[open_rows])
-        if self._apart:
-            scores[np.isin(pairs @ [2**32, 1], np.array(self._apart) @ [2**32, 1])] = 0
+    def own_scores(self, pairs: Positions) -> Floats:
+        """What the score and the judge say, whatever the labels do."""
+        keys, scores = pair_keys(pairs), np.empty(len(pairs))
+        places = np.searchsorted(self._candidate_keys, keys)
+        is_candidate = places != np.searchsorted(self._candidate_keys, keys, side="right")
+        scores[is_candidate] = self._judged.probabilities[places[is_candidate]]
+        scores[~is_candidate] = self._without_judge(pairs[~is_candidate])
         return scores
 
-    def reason(self, a: int, b: int) -> str:
+    def score(self, pairs: Positions) -> Floats:
+        """1 for copies and for texts that labels link, even through others; 0 if labelled apart."""
+        return self._with_verdicts(pairs, self.own_scores(pairs))
+
+    def reason(self, a: int, b: int, probability: float) -> str:
         if a != b and self._linked[a] == self._linked[b]:
             return "labelled as duplicates"
-        return reason_for(self.texts[a], self.texts[b])
+        return reason_for(self.texts[a], self.texts[b], probability)
 
-    def judge(self, pairs: Positions) -> list[tuple[float, str]]:
+    def explained(self, pairs: Positions) -> list[tuple[float, str]]:
         """The probability and the reason of each pair."""
-        reasons = (self.reason(a, b) for a, b in pairs.tolist())
-        return list(zip(self.score(pairs).tolist(), reasons, strict=True))
+        scored = zip(pairs.tolist(), self.score(pairs).tolist(), strict=True)
+        return [(probability, self.reason(a, b, probability)) for (a, b), probability in scored]
 
     def merges(self, floor: float) -> list[Merge]:
         """Against another table, each text joins its best match there, and nothing else."""
         # A probability of 0 is a verdict, which no threshold overrules.
         floor = max(floor, 10**-DECIMALS)
         if not self.against:
-            return merges_of(self.candidates, self.probabilities, self.score, floor, self._apart)
+            tree = self._usual_tree if floor >= LOWEST_USUAL_THRESHOLD else self._tree(floor)
+            return [merge for merge in tree if merge.level >= floor]
         pairs, probabilities = self.towards_targets(floor)
         _, best = np.unique(pairs[:, 0], return_index=True)
         return [Merge._make((*pairs[at].tolist(), probabilities[at])) for at in np.sort(best)]
 
-    def likely(self, floor: float) -> tuple[Positions, NDArray[np.float64]]:
+    def likely(self, floor: float) -> tuple[Positions, Floats]:
         """The candidates at or above `floor`, best first."""
         kept = np.flatnonzero(self.probabilities >= floor)
         kept = kept[np.argsort(-self.probabilities[kept], kind="stable")]
         return self.candidates[kept], self.probabilities[kept]
 
-    def towards_targets(self, floor: float) -> tuple[Positions, NDArray[np.float64]]:
+    def towards_targets(self, floor: float) -> tuple[Positions, Floats]:
         """The same, from a text that the other table lacks to one that it has."""
         pairs, probabilities = self.likely(floor)
         is_target = np.isin(pairs, self.text_of_row[len(self.rows.ids) :])
         kept = is_target[:, 0] != is_target[:, 1]
         return np.where(is_target[:, :1], pairs[:, ::-1], pairs)[kept], probabilities[kept]
+
+    @cached_property
+    def _judged(self) -> Judged:
+        """The candidates, whatever the labels say."""
+        if self.model:
+            return Judged(self._without_judge(self.candidates), np.empty(0, np.intp), Opposites())
+        most = _ALWAYS_JUDGED + int(_JUDGED_A_TEXT * len(self.texts))
+        judged = self.scorer.judged(self.candidates, most)
+        return judged._replace(probabilities=judged.probabilities.round(DECIMALS))
+
+    @cached_property
+    def _candidate_keys(self) -> Positions:
+        return pair_keys(self.candidates)
+
+    def _without_judge(self, pairs: Positions) -> Floats:
+        if not len(pairs):
+            return np.empty(0)
+        if not self.model:
+            return self.scorer.probabilities(pairs, self._judged.opposites).round(DECIMALS)
+        return self.model.predict_proba(self._text_array[pairs])[:, 1].round(DECIMALS)
+
+    @cached_property
+    def _text_array(self) -> NDArray[np.object_]:
+        return np.array(self.texts, dtype=object)
+
+    def _with_verdicts(self, pairs: Positions, scores: Floats) -> Floats:
+        scores = np.where(np.equal(*self._linked[pairs.T]), 1, scores)
+        if self._apart:
+            scores[np.isin(pair_keys(pairs), pair_keys(np.array(self._apart)))] = 0
+        return scores
+
+    @cached_property
+    def _usual_tree(self) -> list[Merge]:
+        return self._tree(LOWEST_USUAL_THRESHOLD)
+
+    def _tree(self, floor: float) -> list[Merge]:
+        judged = self._judged.read
+        return merges_of(
+            self.candidates, self.probabilities, self.score, floor, judged, self._apart
+        )
 
     @cached_property
     def _linked(self) -> NDArray[np.int32]:
@@ -131,9 +189,3 @@ class ScoredRows:
     @cached_property
     def _apart(self) -> list[Pair]:
         return [pair for pair, label in self.verdicts.items() if not label]
-
-
-def _model_probabilities(
-    model: PairClassifier, texts: NDArray[np.object_], pairs: Positions
-) -> NDArray[np.float64]:
-    return model.predict_proba(texts[pairs])[:, 1]

@@ -1,33 +1,43 @@
 """A stored collection that answers "was this asked before?"."""
 
-import hashlib
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from askonce.features.collection.signals import encode_texts
 from askonce.features.encoders.loading import EncoderSource
 from askonce.features.encoders.sentence_encoder import SentenceEncoder, Vectors
 from askonce.features.errors import ArgumentError, argument
 from askonce.features.progress import chunks
-from askonce.features.text.cleaning import copy_key, first_of_each, lines_of, without_templates
+from askonce.features.text.cleaning import (
+    copy_key,
+    first_of_each,
+    key_hash,
+    lines_of,
+    without_templates,
+)
 from askonce.features.text.strings import MAX_CHARACTERS, encodable
 from askonce.logs import get_logger
-from askonce.models.pretrained.collection_score import collection_encoder
-from askonce.pipelines.search.find.candidates import warn_if_unreadable
-from askonce.pipelines.search.find.scored import DECIMALS
+from askonce.models.pretrained.collection_score import collection_encoder, shipped_score
+from askonce.models.pretrained.collection_scorer import DECIMALS, CollectionScorer
 from askonce.pipelines.search.index.snapshot import Snapshot
 from askonce.pipelines.search.index.store import Store, transaction
 from askonce.pipelines.search.reasons import reason_for
-from askonce.pipelines.search.rows import Names, Questions, as_rows, clean_texts
+
+if TYPE_CHECKING:
+    from askonce.pipelines.search.rows import Names, Questions
 
 logger = get_logger(__name__)
 
 MOST_MATCHES = 1000
+
+_JUDGED_A_QUERY = 8
 
 
 @dataclass(frozen=True)
@@ -60,7 +70,9 @@ class QuestionIndex:
         self._encoder_source = encoder
         self._snapshot: Snapshot | None = None
 
-    def add(self, questions: Questions, *, text: Names = None, id: str | None = None) -> list[str]:
+    def add(
+        self, questions: "Questions", *, text: "Names" = None, id: str | None = None
+    ) -> list[str]:
         """Store rows, and give their ids. A known id is replaced.
 
         Args:
@@ -68,16 +80,20 @@ class QuestionIndex:
             text: The text's column, or a list of columns to join. By default, the usual names.
             id: The id's column. By default a usual name, else the rows are numbered.
         """
+        # It imports pandas, which a query does without.
+        from askonce.pipelines.search.rows import as_rows, clean_texts
+
         rows, encoder = as_rows(questions, text, id), self._encoder
         with transaction(self.path, create=True) as store:
             if not store.is_new:
                 store.check_encoder(encoder)
             known = store.templates()
         cleaned, templates = clean_texts(rows.texts, known)
-        distinct = {_hash(key): at[:MAX_CHARACTERS] for key, at in first_of_each(cleaned).items()}
+        distinct = {
+            key_hash(key): at[:MAX_CHARACTERS] for key, at in first_of_each(cleaned).items()
+        }
         with transaction(self.path, create=True) as store:
             new = _lacking(store, distinct)
-        warn_if_unreadable(list(new.values()))
         vectors = encode_texts(encoder, list(new.values()))
 
         with transaction(self.path, write=True, create=True) as store:
@@ -89,7 +105,7 @@ class QuestionIndex:
             gone = _lacking(store, distinct)
             store.add_texts(gone, gone.values(), encode_texts(encoder, list(gone.values())))
             ids = _free_numbers(rows.texts, store.questions()) if rows.is_numbered else rows.ids
-            keys = (_hash(copy_key(text)) for text in cleaned)
+            keys = (key_hash(copy_key(text)) for text in cleaned)
             entries = zip(ids, map(encodable, rows.texts), keys, strict=True)
             store.put_questions((entry for entry in entries if entry[0]), templates)
         ids = list(filter(None, ids))
@@ -120,7 +136,6 @@ class QuestionIndex:
             store.check_encoder(self._encoder)
             templates = store.templates()
         cleaned = [encodable(without_templates(lines_of(text), templates)) for text in texts]
-        warn_if_unreadable(cleaned)
         vectors = encode_texts(self._encoder, [text[:MAX_CHARACTERS] for text in cleaned])
         return [
             self._matches(cleaned[row.start], vectors[row], top)
@@ -140,17 +155,22 @@ class QuestionIndex:
         if not copy_key(text):
             return []
         with transaction(self.path) as store:
-            copy = store.number_of(_hash(copy_key(text)))
-            scores = self._current(store).score(store, text[:MAX_CHARACTERS], vector, copy, top)
-            ranked = sorted(scores.items(), key=lambda item: -item[1])
-            matches: list[Match] = []
-            for number, probability in ([(copy, 1.0)] if copy else []) + ranked:
-                if len(matches) == top:
-                    break
-                reason = reason_for(text, text if number == copy else store.texts([number])[0][0])
-                for id, written in store.questions_with(number, top - len(matches)):
-                    matches.append(Match(id, written, round(probability, DECIMALS), reason))
-            return matches
+            copy = store.number_of(key_hash(copy_key(text)))
+            snapshot, compared = self._current(store), text[:MAX_CHARACTERS]
+            numbers, collection = snapshot.around(store, compared, vector, copy, top)
+            rows = {at: store.questions_with(at, top) for at in filter(None, [copy, *numbers])}
+        # Outside the transaction: the judge may have to be downloaded.
+        pairs = np.column_stack([np.zeros(len(numbers), int), np.arange(len(numbers)) + 1])
+        scorer = CollectionScorer(collection, self._encoder, shipped_score())
+        probabilities = scorer.judged(pairs, _JUDGED_A_QUERY).probabilities.tolist()
+        scored = zip(probabilities, numbers, collection.texts[1:], strict=True)
+        ranked = [(1.0, copy, text)] if copy else []
+        ranked += sorted(scored, key=lambda entry: -entry[0])[:top]
+        return [
+            Match(id, written, round(probability, DECIMALS), reason_for(text, other, probability))
+            for probability, number, other in ranked
+            for id, written in rows[number]
+        ][:top]
 
     def _current(self, store: Store) -> Snapshot:
         if self._snapshot is None or self._snapshot.revision != store.revision():
@@ -161,10 +181,6 @@ class QuestionIndex:
         """The writer pays for a new side file, not the next query."""
         with transaction(self.path) as store:
             self._current(store)
-
-
-def _hash(key: str) -> bytes:
-    return hashlib.blake2b(key.encode(errors="replace"), digest_size=16).digest()
 
 
 def _lacking(store: Store, texts: dict[bytes, str]) -> dict[bytes, str]:

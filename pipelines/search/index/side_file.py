@@ -1,79 +1,108 @@
-"""An index's search structure on disk: rebuildable, memory-mapped, and stamped with a revision."""
+"""An index's search structure on disk: rebuildable, memory-mapped, and stamped with a revision.
 
-from dataclasses import dataclass
+The file is a line of JSON and then the bytes of the arrays that it lists. Arrow or SciPy would
+take longer to import than a query takes.
+"""
+
+import json
+import zlib
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-from scipy import sparse
 
-from askonce.features.collection.search import TextSearch
-from askonce.features.collection.signals import Positions
+from askonce.features.collection.search import Positions, TermSearch, VectorSearch, import_faiss
+from askonce.features.collection.summary import Summary
 from askonce.features.collection.terms import N_TERMS
 from askonce.features.errors import InputError
 from askonce.features.files import atomic_write
-from askonce.features.openmp import avoid_openmp_clash
 from askonce.logs import get_logger
 
 logger = get_logger(__name__)
 
-# Raise it when a change to the terms or to the layout makes older side files wrong.
-_LAYOUT = b"1"
+# Raise it when a change to the terms, the summary or the layout makes older side files wrong.
+_LAYOUT = 2
+_HEADER_BYTES = 4096
+_ALIGNMENT = 64
+_POSTING_PARTS = ("data", "indices", "indptr")
 
 
 @dataclass(frozen=True)
 class Segment:
     """A search over some of an index's texts, whose numbers are given by position."""
 
-    revision: str
     numbers: Positions
-    search: TextSearch
+    by_vector: VectorSearch
+    by_terms: TermSearch | None = None
     mapped: Any = None
     """FAISS reads this memory without owning it."""
+
+
+@dataclass(frozen=True)
+class SideFile:
+    """All the texts of one revision."""
+
+    revision: str
+    segment: Segment
+    summary: Summary
 
 
 def side_path(index: Path) -> Path:
     return index.with_name(f"{index.name}.search")
 
 
-def write_segment(segment: Segment, index: Path) -> None:
-    """An Arrow file of one row, with each array in a cell. Failing to write it costs only time."""
-    import faiss
-
-    postings = segment.search.postings
+def write_side_file(side: SideFile, index: Path) -> None:
+    """Failing to write it costs only time."""
+    segment, summary = side.segment, asdict(side.summary)
     arrays = {
         "numbers": segment.numbers,
-        "faiss": faiss.serialize_index(segment.search.vectors),
-        **{part: getattr(postings, part) for part in ("data", "indices", "indptr")},
+        "faiss": import_faiss().serialize_index(segment.by_vector.index),
+        "centre": summary.pop("centre"),
+        "summary": np.array(list(summary.values())),
     }
-    cells = {name: pa.LargeListArray.from_arrays([0, len(at)], at) for name, at in arrays.items()}
-    table = pa.table(cells, metadata={"revision": segment.revision, "layout": _LAYOUT})
+    if segment.by_terms:
+        arrays |= {part: getattr(segment.by_terms.postings, part) for part in _POSTING_PARTS}
+    header = {
+        "layout": _LAYOUT,
+        "revision": side.revision,
+        "arrays": {name: (at.dtype.str, len(at), zlib.crc32(at)) for name, at in arrays.items()},
+    }
     try:
-        with (
-            atomic_write(side_path(index)) as partial,
-            pa.ipc.new_file(str(partial), table.schema) as writer,
-        ):
-            writer.write_table(table)
+        with atomic_write(side_path(index)) as partial, partial.open("wb") as file:
+            file.write(json.dumps(header).encode().ljust(_HEADER_BYTES))
+            for array in arrays.values():
+                file.write(bytes(-file.tell() % _ALIGNMENT))
+                file.write(array)
     except InputError as error:
         logger.warning("%s Queries will be slow to start.", error)
 
 
-def read_segment(index: Path) -> Segment | None:
-    """None where the file is missing, cut short or of another layout."""
-    avoid_openmp_clash("faiss")
-    import faiss
-
+def read_side_file(index: Path) -> SideFile | None:
+    """None where the file is missing, damaged or of another layout."""
     try:
-        table = pa.ipc.open_file(pa.memory_map(str(side_path(index)))).read_all()
-        if table.schema.metadata[b"layout"] != _LAYOUT:
+        content = np.asarray(np.memmap(side_path(index), mode="r"))
+        header, arrays, start = json.loads(content[:_HEADER_BYTES].tobytes()), {}, _HEADER_BYTES
+        if header["layout"] != _LAYOUT:
             return None
-        arrays = {name: table[name].chunk(0).values.to_numpy() for name in table.column_names}
-        mapped = arrays["faiss"]
-        vectors = faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(mapped), mapped.size))
-        parts = arrays["data"], arrays["indices"], arrays["indptr"]
-        search = TextSearch(vectors, sparse.csr_matrix(parts, (N_TERMS, vectors.ntotal)))
-        revision = table.schema.metadata[b"revision"].decode()
-        return Segment(revision, np.asarray(arrays["numbers"]), search, mapped)
-    except (OSError, ValueError, KeyError, TypeError, RuntimeError, pa.ArrowException):
+        for name, (kind, count, checksum) in header["arrays"].items():
+            start += -start % _ALIGNMENT
+            arrays[name] = np.frombuffer(content, kind, count, start)
+            start += arrays[name].nbytes
+            if zlib.crc32(arrays[name]) != checksum:
+                return None
+        summary = Summary(arrays["centre"], *arrays["summary"].tolist())
+        return SideFile(header["revision"], _segment_of(arrays), summary)
+    except (OSError, ValueError, KeyError, TypeError, RuntimeError):
         return None
+
+
+def _segment_of(arrays: dict[str, Any]) -> Segment:
+    faiss, mapped, by_terms = import_faiss(), arrays["faiss"], None
+    vectors = faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(mapped), mapped.size))
+    if "indptr" in arrays:
+        from scipy.sparse import csr_matrix
+
+        parts = tuple(arrays[part] for part in _POSTING_PARTS)
+        by_terms = TermSearch(csr_matrix(parts, (N_TERMS, vectors.ntotal)))
+    return Segment(arrays["numbers"], VectorSearch(vectors), by_terms, mapped)

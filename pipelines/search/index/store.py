@@ -98,6 +98,11 @@ class Store:
     def numbers(self) -> list[int]:
         return [number for (number,) in self._run("SELECT number FROM texts")]
 
+    def sample(self, count: int) -> list[int]:
+        """The numbers of the texts whose keys come first, in rising order."""
+        rows = self._run("SELECT number FROM texts ORDER BY key LIMIT ?", [count])
+        return sorted(number for (number,) in rows)
+
     def texts(self, numbers: Sequence[int]) -> tuple[list[str], Vectors]:
         """The cleaned texts and the vectors of these numbers, which must be in rising order."""
         query = f"SELECT cleaned, vector FROM texts WHERE number {_AMONG} ORDER BY number"

@@ -7,9 +7,8 @@ import jinja2
 import numpy as np
 
 from askonce.pipelines.search.find.groups import Merge
-from askonce.pipelines.search.find.scored import ScoredRows
+from askonce.pipelines.search.find.scored import LOWEST_USUAL_THRESHOLD, ScoredRows
 
-_SLIDER_FLOOR = 0.2
 _SHOWN_CHARACTERS = 1000
 
 
@@ -17,14 +16,14 @@ def review_page(
     scored: ScoredRows, rows_of_text: list[list[int]], ranks: list[int], threshold: float
 ) -> str:
     """The page holds the merges, so its slider gives the groups that `--threshold` would."""
-    floor = min(threshold, _SLIDER_FLOOR)
+    floor = min(threshold, LOWEST_USUAL_THRESHOLD)
     merges = scored.merges(floor)
     copied = (text for text, rows in enumerate(rows_of_text) if len(rows) > 1)
     shown = sorted({*copied, *(text for merge in merges for text in merge[:2])})
     place, own = {text: at for at, text in enumerate(shown)}, len(scored.rows.ids)
     first_ranks = {text: ranks[rows_of_text[text][0]] for text in shown}
     matches = _matches_at_any_threshold(merges, first_ranks)
-    judged = scored.judge(np.array(matches, dtype=np.int64).reshape(-1, 2))
+    explained = scored.explained(np.array(matches, dtype=np.int64).reshape(-1, 2))
     data: dict[str, Any] = {
         "threshold": threshold,
         "floor": floor,
@@ -43,7 +42,7 @@ def review_page(
         "merges": [(place[a], place[b], level) for a, b, level in merges],
         "matches": {
             f"{place[a]} {place[b]}": verdict
-            for (a, b), verdict in zip(matches, judged, strict=True)
+            for (a, b), verdict in zip(matches, explained, strict=True)
         },
     }
     environment = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)

@@ -18,6 +18,8 @@ from askonce.features.text.cleaning import (
         ("Is ?a=1&copy=2 valid?", ("Is ?a=1&copy=2 valid?",)),
         ("Re: (No Subject)\r\n\r\n***\nN/A\nOne", ("One",)),
         ("<p> </p>", ()),
+        ("What does the <br> tag do?", ("What does the <br> tag do?",)),
+        ("<p>Why is `<b></b>` gone?</p>", ("Why is `<b></b>` gone?",)),
     ],
 )
 def test_lines(text, lines):

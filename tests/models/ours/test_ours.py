@@ -7,6 +7,8 @@ from scipy.special import expit, logit
 from sklearn.base import BaseEstimator
 from sklearn.metrics import roc_auc_score
 
+from askonce import make_model
+from askonce.features.pairwise import judged
 from askonce.features.pairwise.similarity import SimilarityFeatures
 from askonce.models.classical.boosting import BoostedTrees
 from askonce.models.ours.anchored import AnchoredTrees
@@ -89,3 +91,15 @@ def test_each_encoder_setting_reaches_the_model_that_can_use_it():
     assert (both["fusion"]["encoder"][:6], both["bte_cnn_matched"]["encoder"]) == ("Xenova", "bert")
     given = {"encoder": "bert", "fusion.encoder": "onnx"}
     assert given.items() <= resolve_settings(["ensemble"], given)["ensemble"].items()
+
+
+@pytest.mark.parametrize(("judge_up_to", "is_judged"), [(58, True), (57, False)])
+def test_fusion_is_judged_on_few_pairs_and_its_pickle_holds_the_judge(
+    sample, monkeypatch, judge_up_to, is_judged
+):
+    model = make_model("fusion", judge_up_to=judge_up_to, n_estimators=5)
+    pickled = pickle.dumps(model.fit(sample.pairs[::7], sample.labels[::7]))
+    assert (len(pickled) > 60e6) == is_judged
+    expected = model.predict_proba(sample.pairs[1:9])
+    monkeypatch.delattr(judged, "judge_if_available")
+    np.testing.assert_allclose(pickle.loads(pickled).predict_proba(sample.pairs[1:9]), expected)

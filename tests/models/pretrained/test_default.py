@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit
 
@@ -9,14 +10,25 @@ from askonce.features import InputError
 from askonce.models import default_model
 from askonce.models.pretrained import default
 from askonce.pipelines.datasets.pairs import LabelledPairs
-from benchmarks.quality.default_figures import CONTRASTS, contrast_results
+from benchmarks.quality.default_figures import (
+    CONTRASTS,
+    HARD_PAIRS,
+    contrast_results,
+    hard_pair_results,
+)
 
 
 def test_it_is_small_monotone_and_no_pickle():
     assert sum(file.stat().st_size for file in default.SHIPPED.iterdir()) < 5e6
     assert {file.suffix for file in default.SHIPPED.iterdir()} == {".json", ".npy"}
-    for name, weight in default.read_score(default.WEIGHTS_FILE).weights.items():
-        assert weight >= 0 if name.startswith("cosine") else weight <= 0
+    for judged in (False, True):
+        for name, weight in default.read_score(default.WEIGHTS_FILE, judged).weights.items():
+            is_in_favour = name.startswith(("cosine", "no_contradiction", "entailment"))
+            assert weight >= 0 if is_in_favour else weight <= 0
+
+
+def test_the_hard_pairs(real_encoder):
+    assert hard_pair_results().sum() >= 52
 
 
 def test_it_tells_one_changed_detail_from_a_rewording(real_encoder):
@@ -25,8 +37,8 @@ def test_it_tells_one_changed_detail_from_a_rewording(real_encoder):
 
 
 def test_it_trained_on_none_of_those_pairs():
-    lines = CONTRASTS.read_text().splitlines()
-    pairs = np.array([line.split("\t")[1:3] for line in lines], dtype=object)
+    tables = pd.read_csv(CONTRASTS, sep="\t"), pd.read_csv(HARD_PAIRS)
+    pairs = pd.concat(tables)[["question1", "question2"]].to_numpy(object)
     met = default.read_score(default.WEIGHTS_FILE).trained_on
     assert not np.isin(LabelledPairs.of(pairs, np.zeros(len(pairs))).hashes, met).any()
 

@@ -54,21 +54,24 @@ def test_pairs_come_best_first(askonce, export):
     assert len(rows_of(askonce("find", export, "--pairs", "--threshold", 0))) == 1 + 6 * 5 / 2
 
 
-def test_groups_ignore_the_order_and_hold_no_unlike_rows(questions):
+def test_groups_ignore_the_order_and_say_where_a_row_joined_through_others(questions):
     found, shuffled = find_duplicates(questions), random.Random(0).sample(questions, len(questions))
     assert len(found.groups()) > 50
     assert as_texts(found.groups(), questions) == as_texts(
         find_duplicates(shuffled).groups(), shuffled
     )
     for threshold in (0.1, 0.5, 0.9):
-        assert found.at(threshold).table()["probability"].min() >= threshold
+        matches = found.at(threshold).table().dropna(subset="probability")
+        is_said = matches["reason"].str.startswith("nearer to others in its group")
+        assert is_said.equals(matches["probability"] < threshold)
 
 
 def test_a_second_run_encodes_nothing(askonce, export, network_runs):
     askonce("find", export)
-    assert len(network_runs) == 6
+    assert len(network_runs) == len(set(network_runs)) >= 6
+    network_runs.clear()
     assert "1 of 9 rows" in askonce("find", export, "--threshold", 1).stderr
-    assert len(network_runs) == 6
+    assert network_runs == []
 
 
 def test_any_number_of_copies_and_near_copies_is_one_group():

@@ -1,0 +1,60 @@
+"""What the judge says of a pair, as a few numbers."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from askonce.features.encoders.judge import Judge, open_judge
+from askonce.features.errors import DownloadError
+from askonce.features.text.wording import Wording, is_readable, word_overlap, wording_of
+from askonce.logs import get_logger
+
+logger = get_logger(__name__)
+
+JUDGE_SIGNAL_NAMES = ("no_contradiction", "entailment", "close_contradiction", "words_added")
+
+# About the judge's largest log odds, so that its signals run to 1.
+_SURE = 6
+_CLOSE_OVERLAP = (0.3, 0.7)
+
+
+@cache
+def judge_if_available() -> Judge | None:
+    """None, with a notice, where it can't be downloaded."""
+    try:
+        return open_judge()
+    except DownloadError as error:
+        logger.warning("%s Going on without it: opposites may be taken for duplicates.", error)
+        return None
+
+
+def judge_signals(
+    judge: Judge, pairs: Sequence[tuple[str, str]], n_jobs: int | None = -1
+) -> NDArray[np.float32]:
+    """A column for each of `JUDGE_SIGNAL_NAMES`: whether a pair's first text implies its second."""
+    logits = judge.logits(pairs, n_jobs)
+    contradiction, entailment = (
+        logits[:, at] - np.logaddexp(*np.delete(logits, at, axis=1).T) for at in (0, 1)
+    )
+    wordings = [(wording_of(first), wording_of(second)) for first, second in pairs]
+    close = np.array([closeness(a, b) for a, b in wordings])
+    nested = [
+        a.content.keys() < b.content.keys() or b.content.keys() < a.content.keys()
+        for a, b in wordings
+    ]
+    columns = [
+        np.maximum(-contradiction, 0) / _SURE,
+        entailment / _SURE,
+        close / (1 + np.exp(-contradiction)),
+        close * nested,
+    ]
+    is_english = np.array([is_readable(first) and is_readable(second) for first, second in pairs])
+    return (np.column_stack(columns) * is_english[:, np.newaxis]).astype(np.float32)
+
+
+def closeness(a: Wording, b: Wording) -> float:
+    """From 0 for a free rewording to 1 for one sentence with a word or two changed."""
+    least, full = _CLOSE_OVERLAP
+    return min(max(word_overlap(a, b) - least, 0) / (full - least), 1)

@@ -1,0 +1,48 @@
+"""Mend typos, which an encoder reads as other words. Its own vocabulary is the dictionary."""
+
+import re
+from collections.abc import Callable, Iterator
+from string import ascii_lowercase
+
+Rank = Callable[[str], int | None]
+"""A lower-case word's place in a vocabulary that lists common words first, or None."""
+
+# Of six letters or more: a vocabulary lacks many true words, and a short one is a slip away from
+# some other, as clot is from colt.
+_PLAIN_WORD = re.compile(r"(?<![\w./<-])[A-Za-z][a-z]{5,19}(?![\w/(>-]|\.\w)")
+_PREFIX = re.compile(r"^(?:re|un|pre)")
+_SUFFIX = re.compile(r"(?:s|ed|ing|er|able|ly)$")
+
+
+def respelled(text: str, rank: Rank) -> str:
+    """Replace each unknown word that one slip of the fingers separates from a known one.
+
+    >>> respelled("reorder my pasword", {"order": 0, "password": 1, "recorder": 2}.get)
+    'reorder my password'
+    """
+
+    def mend(found: re.Match[str]) -> str:
+        word = found[0].lower()
+        if rank(word) is not None or any(rank(stem) is not None for stem in _stems(word)):
+            return found[0]
+        known = [(place, each) for each in _slips(word) if (place := rank(each)) is not None]
+        if not known:
+            return found[0]
+        return found[0][0] + min(known)[1][1:]
+
+    return _PLAIN_WORD.sub(mend, text)
+
+
+def _stems(word: str) -> set[str]:
+    bare = _PREFIX.sub("", word)
+    return {stem for stem in (bare, _SUFFIX.sub("", word), _SUFFIX.sub("", bare)) if len(stem) > 2}
+
+
+def _slips(word: str) -> Iterator[str]:
+    """Two letters swapped, one doubled or not doubled, or one missing; never the first."""
+    for at in range(1, len(word)):
+        before, after = word[:at], word[at:]
+        if len(after) > 1:
+            yield before + after[1] + after[0] + after[2:]
+        yield before + (after[1:] if after[0] == before[-1] else after[0] + after)
+        yield from (before + letter + after for letter in ascii_lowercase)

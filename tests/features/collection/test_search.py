@@ -1,0 +1,34 @@
+import numpy as np
+
+from askonce.features.collection import search
+from askonce.features.collection.search import NOBODY, Nearest, TermSearch, VectorSearch
+from askonce.features.collection.terms import count_terms, weigh_terms
+
+
+def test_the_approximate_search_reads_a_part_and_finds_near_pairs(monkeypatch):
+    for name, value in {"EXACT_UP_TO": 100, "_TEXTS_A_LIST": 50, "_LISTS_PROBED": 6}.items():
+        monkeypatch.setattr(search, name, value)
+    generator = np.random.default_rng(0)
+    vectors = generator.normal(size=(1500, 16)).repeat(2, 0) + generator.normal(0, 0.1, (3000, 16))
+    vectors = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
+    lists = VectorSearch.of(vectors)
+    assert (lists.index.nlist, lists.index.nprobe) == (60, 6)
+    assert np.mean(lists.nearest(vectors, 2).positions[:, 1] == np.arange(3000) ^ 1) > 0.98
+
+
+def test_rare_terms_find_a_text_and_common_ones_are_not_looked_up(monkeypatch):
+    monkeypatch.setattr(search, "_RARE_UP_TO", 3)
+    counts = count_terms(["the zebra", "the zebra foal", "the cat", "the dog"])
+    by_terms = TermSearch.of(counts)
+    terms = weigh_terms(counts, by_terms.frequencies(counts.indices), 4)
+    expected = [[0, 1, NOBODY], [1, 0, NOBODY], [2, NOBODY, NOBODY], [3, NOBODY, NOBODY]]
+    assert by_terms.nearest(terms, 3).positions.tolist() == expected
+
+
+def test_two_lists_blend_into_one_that_names_each_text_once():
+    by_vector = Nearest(np.array([[7, 8]]), np.array([[0.9, 0.5]], "f4"))
+    by_terms = Nearest(np.array([[9, 7]]), np.array([[0.81, 0.04]], "f4"))
+    both = by_vector.with_terms(by_terms, np.array([0.5]))
+    best = both.best(4, np.zeros(both.positions.shape, bool))
+    assert best.positions.tolist() == [[9, 7, 8, NOBODY]]
+    np.testing.assert_allclose(best.cosines, [[0.7, 0.55, 0.35, 0]], atol=1e-6)
