@@ -16,6 +16,7 @@ from .models import default_model as default_model
 from .models import make_model as make_model
 from .models import model_names as model_names
 from .pipelines.artifacts.loading import load as load
+from .pipelines.search import Changes as Changes
 from .pipelines.search import Duplicates as Duplicates
 from .pipelines.search import Match as Match
 from .pipelines.search import QuestionIndex as QuestionIndex

@@ -1,6 +1,7 @@
 """The public data sets that the shipped weights are fitted on and measured by.
 
-Each script takes a folder with `quora/`, `other/` and `collections/`, as docs/data.md lists them.
+Each script takes a folder with `quora/`, `other/`, `collections/` and `languages/`: see
+docs/data.md.
 """
 
 from functools import cache
@@ -42,6 +43,10 @@ def quora_training_pairs(folder: str) -> LabelledPairs:
 
 def read_other(folder: str, file: str) -> pd.DataFrame:
     return pd.read_csv(Path(folder, "other", file), dtype=str, keep_default_na=False)
+
+
+def read_languages(folder: str, name: str) -> pd.DataFrame:
+    return pd.read_csv(Path(folder, "languages", f"{name}.csv.gz"), keep_default_na=False)
 
 
 def quora_questions(folder: str, count: int) -> list[str]:

@@ -1,6 +1,6 @@
 """What people use today, as their own documentation shows it, with askonce's encoder in float32.
 
-python -m benchmarks.peers sentence-transformers|semhash QUESTIONS.txt
+python -m benchmarks.peers sentence-transformers|semhash|semhash-static QUESTIONS.txt
 
 Needs `pip install sentence-transformers semhash`.
 """
@@ -17,12 +17,25 @@ def peer_encoder():
     return SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2", device="cpu")
 
 
+@cache
+def static_peer():
+    """The fast effort's own table in model2vec: as large as semhash's default, potion-base-8M."""
+    from model2vec import StaticModel
+    from safetensors.numpy import load_file
+    from tokenizers import Tokenizer
+
+    stored = load_file(Path(__file__).parents[1] / "features/encoders/weights/static-1.safetensors")
+    tokenizer = Tokenizer.from_str(stored["tokenizer"].tobytes().decode())
+    return StaticModel(stored["table"] * stored["steps"][:, None], tokenizer, normalize=True)
+
+
 def main(peer: str, path: str) -> None:
     texts = Path(path).read_text(encoding="utf-8").splitlines()
-    if peer == "semhash":
+    if peer.startswith("semhash"):
         from semhash import SemHash
 
-        print(len(SemHash.from_records(texts, model=peer_encoder()).self_deduplicate().filtered))
+        model = static_peer() if peer == "semhash-static" else peer_encoder()
+        print(len(SemHash.from_records(texts, model=model).self_deduplicate().filtered))
     else:
         from sentence_transformers.util import paraphrase_mining
 

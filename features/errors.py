@@ -71,6 +71,12 @@ def first_line(error: Exception) -> str:
     return str(error).strip().partition("\n")[0].rstrip(".")[:200]
 
 
+def check_probability(name: str, value: float) -> None:
+    """Refuse a percentage, or worse."""
+    if not 0 <= value <= 1:
+        raise ArgumentError(f"The {name} is a probability from 0 to 1, not {value}.")
+
+
 def check_choice(kind: str, value: object, choices: Collection[str]) -> None:
     """Refuse a value that is not among the choices, and name the nearest.
 

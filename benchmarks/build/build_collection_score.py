@@ -1,9 +1,10 @@
-"""Rebuild the score that `find` ranks by, and a version of it without each of five collections.
+"""Rebuild one preset's score for `find`, and a version of it without each of five collections.
 
-python -m benchmarks.build.build_collection_score DATA [OUT]
+python -m benchmarks.build.build_collection_score DATA [PRESET [OUT]]
 
-OUT receives those five, as collection_without_NAME.json, for benchmarks.quality.find_figures.
-Nothing is fitted on Hadoop, on CLINC's unrelated questions, or on the hard pairs.
+PRESET is a language and an effort, such as en-normal. OUT receives those five, as
+without_NAME/PRESET/collection.json, for benchmarks.quality.find_figures. Nothing is fitted on
+Hadoop, LCQMC, xSID, CLINC's unrelated questions, or the cases in tests/.
 """
 
 import json
@@ -14,29 +15,38 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
 
 from askonce.features.collection.signals import SIGNAL_NAMES
-from askonce.features.encoders.judge import open_judge
-from askonce.features.encoders.loading import DEFAULT_ENCODER, open_encoder
 from askonce.features.text.conflicts import LONE_CONFLICT_NAMES
 from askonce.models.logistic import best_change
-from askonce.models.pretrained.collection_score import EVIDENCE_NAMES, WEIGHTS_FILE, CollectionScore
+from askonce.models.pretrained.collection_score import EVIDENCE_NAMES, CollectionScore
 from askonce.models.pretrained.collection_scorer import CollectionScorer
+from askonce.models.pretrained.presets import WEIGHTS, Preset
 from askonce.pipelines.search.find.candidates import candidates_of
-from benchmarks.build.collection_samples import Sample, judge_samples, score_samples
+from benchmarks.build.collection_samples import (
+    Sample,
+    judge_samples,
+    score_samples,
+    stranger_samples,
+)
 from benchmarks.labelled_collections import FIVE
 
 GATE_NAMES = ("collection_lead", "lead", "near_crowding", "standing_out")
-CROWD_NAMES = tuple(name for name in SIGNAL_NAMES if name != "collection_lead")
+BELONGING_NAMES = ("nearness", "imbalance")
+CROWD_NAMES = tuple(at for at in SIGNAL_NAMES if at not in ("collection_lead", *BELONGING_NAMES))
 PAIR_NAMES = tuple(name for name in CROWD_NAMES if name != "standing_out")
 # Every source leaves some true duplicates unlabelled, which a plain fit would learn as caution.
 DUPLICATES_WEIGH = 1.25
+# Most of what visitors ask is new, which no collection of repeated questions shows.
+STRANGER_ODDS = 2
 RIDGE, GATE_RIDGE, JUDGE_RIDGE = 1e-3, 1e-4, 3e-4
 JUDGED_A_SAMPLE = 400
 # An intent is wider than a question, and may hold two opposites. Such a pair's label says nothing.
 OF_INTENTS, OPPOSED = ("banking", "clinc", "hwu"), 0.3
 # Which way a weight may point.
 SIGNS = dict.fromkeys((*LONE_CONFLICT_NAMES, "close_contradiction", "words_added"), -1)
+SIGNS |= dict.fromkeys(("meaning_replaced", "meaning_added"), -1)
 SIGNS |= dict.fromkeys(("no_contradiction", "entailment"), 1)
 
 
@@ -71,21 +81,34 @@ def fit_score(signals: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> d
     return lines
 
 
-def fit_judge(lines: dict, samples: list[Sample]) -> CollectionScore:
+def fit_belonging(samples: list[Sample]) -> dict[str, float]:
+    """Whether a text has any duplicate, by its pair with its nearest."""
+    columns, signals, labels = [SIGNAL_NAMES.index(name) for name in BELONGING_NAMES], [], []
+    for sample in samples:
+        signals.append(sample.collection.signals(sample.collection.members[:, :2])[:, columns])
+        labels.append(np.bincount(sample.group)[sample.group] > 1)
+    model = LogisticRegression(C=100, class_weight="balanced", max_iter=1000)
+    model.fit(np.vstack(signals), np.hstack(labels))
+    return named(
+        [*BELONGING_NAMES, "intercept"],
+        [*model.coef_[0], *model.intercept_ - np.log(STRANGER_ODDS)],
+    )
+
+
+def fit_judge(lines: dict, samples: list[Sample], preset: Preset) -> CollectionScore:
     """Corrections to the log odds, on the pairs that the judge would be given."""
     score = CollectionScore(**lines, conflicts={}, judged_in_crowds={}, judged_in_pairs={})
     rows = []
     for sample in samples:
-        scorer, pairs = (
-            CollectionScorer(sample.collection, open_encoder(), score),
-            candidates_of(sample.collection),
-        )
+        scorer = CollectionScorer(sample.collection, preset, score)
+        pairs = candidates_of(sample.collection)
         scores = scorer.scores(pairs)
         chosen = scorer.most_in_doubt(scores, JUDGED_A_SAMPLE)
         chosen = chosen[sample.is_sure(pairs[chosen])]
-        evidence = scorer.evidence(open_judge(), pairs[chosen], scores.log_odds[chosen])
+        evidence = scorer.evidence(pairs[chosen], scores.log_odds[chosen])
         labels = sample.labels(pairs[chosen])
-        is_opposed = evidence[:, EVIDENCE_NAMES.index("close_contradiction")] > OPPOSED
+        opposing = "close_contradiction" if preset.is_english else "meaning_replaced"
+        is_opposed = evidence[:, EVIDENCE_NAMES.index(opposing)] > OPPOSED
         is_unsure = labels & is_opposed & (sample.source in OF_INTENTS)
         weights = ~is_unsure * sample.weight / len(chosen)
         rows.append((evidence, scores.crowdedness[chosen], labels, weights))
@@ -105,31 +128,35 @@ def fit_judge(lines: dict, samples: list[Sample]) -> CollectionScore:
     in_crowds, in_pairs = (named(names, at + np.eye(len(names))[0]) for at in np.split(both, 2))
     conflicts = evidence[:, [EVIDENCE_NAMES.index(name) for name in LONE_CONFLICT_NAMES]]
     penalties = named(LONE_CONFLICT_NAMES, correction(conflicts, [-1] * len(LONE_CONFLICT_NAMES)))
+    if not preset.judging:
+        in_crowds = in_pairs = {}
     return CollectionScore(
         **lines, conflicts=penalties, judged_in_crowds=in_crowds, judged_in_pairs=in_pairs
     )
 
 
 def named(names, weights) -> dict[str, float]:
-    return dict(zip(names, np.round(weights, 3).tolist(), strict=True))
+    rounded = zip(names, np.array(weights, float).round(3).tolist(), strict=True)
+    return {name: weight for name, weight in rounded if weight}
 
 
-def main(folder: str, out: str = "artifacts") -> None:
-    generator, tables = np.random.default_rng(0), []
-    for sample in score_samples(folder):
+def main(folder: str, name: str = "en-normal", out: str = "") -> None:
+    generator, preset, tables = np.random.default_rng(0), Preset(*name.split("-")), []
+    for sample in score_samples(folder, preset):
         pairs, weights = sample.weighted_pairs(generator)
         tables.append(
             (sample.source, sample.collection.signals(pairs), sample.labels(pairs), weights)
         )
-    judged = list(judge_samples(folder))
-    encoder = {"name": DEFAULT_ENCODER, "sha256": open_encoder().fingerprint}
-    for left_out in (None, *FIVE):
+    judged, strangers = (list(at(folder, preset)) for at in (judge_samples, stranger_samples))
+    for left_out in (None, *FIVE) if out else (None,):
         rest = zip(*(table for source, *table in tables if source != left_out), strict=True)
         lines = fit_score(*map(np.concatenate, rest))
-        score = fit_judge(lines, [sample for sample in judged if sample.source != left_out])
-        path = Path(out, f"collection_without_{left_out}.json") if left_out else WEIGHTS_FILE
-        stored = {"encoder": encoder, "score": asdict(score)}
-        path.write_text(json.dumps(stored, indent=2) + "\n", encoding="utf-8")
+        lines["belonging"] = fit_belonging([at for at in strangers if at.source != left_out])
+        score = fit_judge(lines, [at for at in judged if at.source != left_out], preset)
+        path = Path(Path(out, f"without_{left_out}") if left_out else WEIGHTS, name)
+        path.mkdir(parents=True, exist_ok=True)
+        content = json.dumps(asdict(score), indent=2) + "\n"
+        (path / "collection.json").write_text(content, encoding="utf-8")
         print(f"Wrote {path}", flush=True)
 
 

@@ -1,7 +1,8 @@
 """`find`, `topics` and the index beside their peers, each collection by a score that left it out.
 
-python -m benchmarks.quality.find_figures DATA WEIGHTS [groups thinned topics queries hadoop]
+python -m benchmarks.quality.find_figures DATA WEIGHTS [PRESET] [PART...]
 
+PRESET is such as en-fast. The parts are groups, thinned, topics, queries and hadoop.
 WEIGHTS is the folder that benchmarks.build.build_collection_score wrote to. The peers use
 sentence-transformers' own vectors, so this needs `pip install sentence-transformers`.
 """
@@ -19,27 +20,24 @@ from sklearn.metrics import average_precision_score
 from sklearn.metrics.cluster import contingency_matrix, pair_confusion_matrix
 
 from askonce import QuestionIndex, find_duplicates, find_topics
-from askonce.models.pretrained import collection_score
-from benchmarks.labelled_collections import FIVE, hadoop, one_or_two, read_collection
-from benchmarks.peers import peer_encoder
+from askonce.models.pretrained import presets
+from askonce.pipelines.search.find.groups import group_numbers
+from benchmarks.labelled_collections import FIVE, Labelled, hadoop, one_or_two, read_collection
+from benchmarks.peers import peer_encoder, static_peer
 
-SHIPPED = collection_score.WEIGHTS_FILE
 CUTS = np.arange(0.45, 0.9, 0.025)
 THINNINGS = 10
 QUERIES = 3000
-
-
-def use_weights(path: Path) -> None:
-    collection_score.WEIGHTS_FILE = path
-    collection_score._shipped.cache_clear()
-    collection_score.shipped_score.cache_clear()
+FAR_PAIRS = 150_000
+CHOSEN = {"language": "en", "effort": "normal"}
 
 
 def left_out(folder: str, weights: str, names=FIVE):
+    shipped = presets.WEIGHTS
     for name in names:
-        use_weights(Path(weights, f"collection_without_{name}.json"))
+        presets.WEIGHTS = Path(weights, f"without_{name}")
         yield name, read_collection(folder, name)
-    use_weights(SHIPPED)
+    presets.WEIGHTS = shipped
 
 
 @cache
@@ -76,6 +74,21 @@ def linkage_figures(vectors: np.ndarray, truth: np.ndarray) -> dict:
     }
 
 
+def semhash_figures(data: Labelled) -> dict:
+    """Each row that it drops joins the row that it names first."""
+    from semhash import SemHash
+
+    records = [{"text": text, "row": str(row)} for row, text in enumerate(data.texts)]
+    peer, figures = SemHash.from_records(records, ["text"], model=static_peer()), {}
+    for threshold in (0.9, 0.8, 0.7, 0.6):
+        dropped = peer.self_deduplicate(threshold=threshold).filtered
+        links = [(int(at.record["row"]), int(at.duplicate_of["row"])) for at in dropped]
+        figures[f"semhash at {threshold}"] = pair_figures(
+            data.group, group_numbers(len(records), links)
+        )
+    return figures
+
+
 def show(title: str, rows: list[tuple[str, dict]]) -> None:
     """Of the linkage's cuts, only the one with the best mean F1."""
     records = [{"collection": name, "method": way, **at[way]} for name, at in rows for way in at]
@@ -89,23 +102,37 @@ def show(title: str, rows: list[tuple[str, dict]]) -> None:
         )
 
 
+def average_precisions(scored, group: np.ndarray, vectors: np.ndarray) -> list[float]:
+    """Ours and the cosine's, over all pairs. A sample stands for the unlike non-duplicates."""
+    a, b = np.triu_indices(len(vectors), 1)
+    truth, cosines = group[a] == group[b], (vectors @ vectors.T)[a, b]
+    is_far = ~truth & (cosines < np.quantile(cosines, max(1 - FAR_PAIRS / len(a), 0)))
+    share = min(FAR_PAIRS / max(is_far.sum(), 1), 1)
+    drawn = ~is_far | (np.random.default_rng(0).random(len(a)) < share)
+    ours = scored.score(scored.text_of_row[np.column_stack([a, b])[drawn]])
+    weights = np.where(is_far, 1 / share, 1)[drawn]
+    return [
+        average_precision_score(truth[drawn], ours, sample_weight=weights),
+        average_precision_score(truth, cosines),
+    ]
+
+
 def groups(folder: str, weights: str) -> None:
     from sentence_transformers.util import community_detection
 
     rows, ratios = [], {}
     for name, data in left_out(folder, weights):
-        found, vectors = find_duplicates(data.texts), peer_vectors(*data.texts)
+        found, vectors = find_duplicates(data.texts, **CHOSEN), peer_vectors(*data.texts)
         communities = numbered(community_detection(vectors, min_community_size=2), len(vectors))
         figures = {
             "askonce": pair_figures(data.group, our_groups(found, len(vectors))),
             "community_detection": pair_figures(data.group, communities),
         }
+        if CHOSEN["effort"] == "fast":
+            figures |= semhash_figures(data)
         rows.append((name, figures | linkage_figures(vectors, data.group)))
 
-        a, b = np.triu_indices(len(vectors), 1)
-        ours = found._scored.score(found._scored.text_of_row[np.column_stack([a, b])])
-        truth, cosines = data.group[a] == data.group[b], (vectors @ vectors.T)[a, b]
-        ratios[name] = [average_precision_score(truth, scores) for scores in (ours, cosines)]
+        ratios[name] = average_precisions(found._scored, data.group, vectors)
     show("Groups", rows)
     table = pd.DataFrame(ratios, ["askonce", "cosine"])
     table.loc["ratio"] = table.loc["askonce"] / table.loc["cosine"]
@@ -119,7 +146,7 @@ def thinned(folder: str, weights: str) -> None:
         for _ in range(1 if name == "medical" else THINNINGS):
             data = whole.thinned(one_or_two, generator)
             ours = pair_figures(
-                data.group, our_groups(find_duplicates(data.texts), len(data.texts))
+                data.group, our_groups(find_duplicates(data.texts, **CHOSEN), len(data.texts))
             )
             vectors = np.array([vector_of[text] for text in data.texts])
             rows.append((name, {"askonce": ours} | linkage_figures(vectors, data.group)))
@@ -138,7 +165,7 @@ def b_cubed(truth: np.ndarray, found: np.ndarray) -> str:
 def topics(folder: str, weights: str) -> None:
     print("\nTopics, by B-cubed")
     for name, data in left_out(folder, weights, ("banking", "clinc")):
-        ours = find_topics(data.texts).rows()["topic"].to_numpy(int)
+        ours = find_topics(data.texts, **CHOSEN).rows()["topic"].to_numpy(int)
         told = KMeans(len(set(data.group)), n_init=10, random_state=0)
         print(f"{name}, {ours.max()} topics: {b_cubed(data.group, ours)}")
         print(f"  k-means: {b_cubed(data.group, told.fit_predict(peer_vectors(*data.texts)))}")
@@ -150,7 +177,7 @@ def queries(folder: str, weights: str) -> None:
         asked = asked[np.random.default_rng(0).permutation(len(asked.texts))[:QUERIES]]
         unrelated = read_collection(folder, "clinc_unrelated").texts
         with tempfile.TemporaryDirectory() as work:
-            index = QuestionIndex(Path(work, "clinc.db"))
+            index = QuestionIndex(Path(work, "clinc.db"), **CHOSEN)
             index.add(stored.texts)
             firsts = [at[0] for at in index.query_many(asked.texts + unrelated, top=1)]
         is_right = stored.group[[int(at.id) - 1 for at in firsts[:QUERIES]]] == asked.group
@@ -172,7 +199,7 @@ def query_figures(is_right: np.ndarray, is_match: np.ndarray) -> str:
 
 def tracker(folder: str, weights: str) -> None:
     table, links = hadoop(folder)
-    found, ids = find_duplicates(table), pd.Index(table["Issue id"])
+    found, ids = find_duplicates(table, **CHOSEN), pd.Index(table["Issue id"])
     pairs = [frozenset(at) for at in found.pairs()[["id1", "id2"]].to_numpy()]
     print(f"\nHadoop: {len(links.intersection(pairs))} of {len(links)} links in {len(pairs)} pairs")
     ranked = [frozenset(at) for at in found.at(0.01).pairs()[["id1", "id2"]].to_numpy()]
@@ -199,5 +226,7 @@ PARTS = {
 }
 
 if __name__ == "__main__":
-    for part in sys.argv[3:] or PARTS:
+    for preset in set(sys.argv[3:]) - PARTS.keys():
+        CHOSEN["language"], CHOSEN["effort"] = preset.split("-")
+    for part in [name for name in PARTS if name in sys.argv[3:]] or PARTS:
         PARTS[part](*sys.argv[1:3])

@@ -1,6 +1,8 @@
 """`find` as a whole process from a cold cache: beside its peers, and at ten times the size.
 
-python -m benchmarks.speed.find_speed DATA [peers] [scale]
+python -m benchmarks.speed.find_speed DATA normal|fast [sentence-transformers semhash scale]
+
+The normal effort starts at 20,000 questions, and the fast one at 200,000.
 """
 
 import os
@@ -8,42 +10,48 @@ import sys
 import tempfile
 from pathlib import Path
 
-import pandas as pd
+import numpy as np
 
-from askonce.features.collection import search as text_search
-from askonce.pipelines.search import find_duplicates
 from benchmarks.data import quora_questions
 from benchmarks.process import Measured, askonce, python
 
-SMALL, LARGE = 20_000, 200_000
+SIZES = {"normal": 20_000, "fast": 200_000}
+PEERS = ("sentence-transformers", "semhash")
 
 
-def cold_find(texts: list[str], work: Path) -> Measured:
+def repeated_and_perturbed(texts: list[str], count: int) -> list[str]:
+    """Past the texts themselves, each comes again with a word of another in a random place."""
+    generator, more = np.random.default_rng(0), []
+    for at, (other, taken, place) in enumerate(generator.random((max(count - len(texts), 0), 3))):
+        words, others = texts[at % len(texts)].split(), texts[int(other * len(texts))].split()
+        words.insert(int(place * len(words)), others[int(taken * len(others))])
+        more.append(" ".join(words))
+    return texts[:count] + more
+
+
+def cold_find(texts: list[str], effort: str, work: Path) -> Measured:
+    """The networks are converted once on any machine, so a small run comes first."""
     os.environ["ASKONCE_CACHE"] = str(work / f"cache{len(texts)}")
-    (work / "questions.txt").write_text("\n".join(texts), encoding="utf-8")
-    measured = askonce("find", str(work / "questions.txt"), "-o", str(work / "groups.csv"))
+    for part in (["Why do cats purr?", "Why do dogs purr?"], texts):
+        (work / "questions.txt").write_text("\n".join(part), encoding="utf-8")
+        files = str(work / "questions.txt"), "-o", str(work / "groups.csv")
+        measured = askonce("find", *files, "--effort", effort)
     print(f"askonce, {len(texts):,} questions: {measured}", flush=True)
     return measured
 
 
-def matches(texts: list[str]) -> pd.MultiIndex:
-    return pd.MultiIndex.from_frame(find_duplicates(texts).pairs()[["id1", "id2"]])
-
-
-def main(folder: str, *parts: str) -> None:
-    parts, texts = parts or ("peers", "scale"), quora_questions(folder, LARGE)
+def main(folder: str, effort: str, *parts: str) -> None:
+    parts, size = parts or (*PEERS, "scale"), SIZES[effort]
+    texts = quora_questions(folder, 200_000)
     with tempfile.TemporaryDirectory() as work:
-        small = cold_find(texts[:SMALL], Path(work))
-        for peer in ("sentence-transformers", "semhash") if "peers" in parts else ():
+        small = cold_find(texts[:size], effort, Path(work))
+        for peer in filter(parts.__contains__, PEERS):
+            peer += "-static" * (peer == "semhash" and effort == "fast")
             theirs = python("-m", "benchmarks.peers", peer, f"{work}/questions.txt")
             print(f"{peer}: {theirs}, {theirs.seconds / small.seconds:.2f} times ours", flush=True)
         if "scale" in parts:
-            large = cold_find(texts, Path(work))
-            print(f"{large.seconds / small.seconds:.1f} times the time of {SMALL:,}", flush=True)
-            approximate = matches(texts)
-            text_search.EXACT_UP_TO = LARGE
-            exact = matches(texts)
-            print(f"{exact.isin(approximate).mean():.2%} of exact search's {len(exact):,} matches")
+            large = cold_find(repeated_and_perturbed(texts, 10 * size), effort, Path(work))
+            print(f"{large.seconds / small.seconds:.1f} times the time of {size:,}")
 
 
 if __name__ == "__main__":

@@ -44,7 +44,7 @@ class Opposites:
         self, probabilities: NDArray[np.floating], pairs: Positions, words_of: WordsOf
     ) -> NDArray[np.floating]:
         """No pair that has two opposites is likelier than the pairs that showed them."""
-        likely = np.flatnonzero(probabilities > _APART) if self.of_word else []
+        likely = np.flatnonzero((probabilities > _APART) & bool(self.of_word))
         texts = np.unique(pairs[likely]).tolist()
         known = {text: words for text in texts if (words := words_of(text) & self.of_word.keys())}
         capped = probabilities.copy()

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from askonce.features.collection.terms import frequencies_in, weigh_terms
-from askonce.features.encoders.sentence_encoder import Vectors
+from askonce.features.encoders.base import Vectors
 from askonce.features.openmp import avoid_openmp_clash
 from askonce.features.progress import chunks
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
 Positions = NDArray[np.int64]
+Mask = NDArray[np.bool_]
 
 EXACT_UP_TO = 30_000
 NOBODY = -1
@@ -50,11 +51,17 @@ class VectorSearch:
         index.add(vectors)
         return cls(index)
 
-    def nearest(self, queries: Vectors, k: int) -> "Nearest":
-        """Each query's `k` nearest texts, itself included if it is among them."""
-        found = Nearest.nobody(len(queries), k)
+    def nearest(self, queries: Vectors, k: int, among: Mask | None = None) -> "Nearest":
+        """Each query's `k` nearest texts, of all or of some. It may be one of them itself."""
+        found, how = Nearest.nobody(len(queries), k), None
+        if among is not None:
+            faiss, bits = import_faiss(), np.packbits(among, bitorder="little")
+            chosen = faiss.IDSelectorBitmap(len(bits), faiss.swig_ptr(bits))
+            # The fewer texts there are to find, the more lists it takes to meet as many.
+            lists = _LISTS_PROBED * len(among) // max(int(among.sum()), 1)
+            how = faiss.SearchParametersIVF(sel=chosen, nprobe=lists)
         for rows in chunks("Searching", len(queries) if self.index.ntotal else 0, _CHUNK_QUERIES):
-            cosines, found.positions[rows] = self.index.search(queries[rows], k)
+            cosines, found.positions[rows] = self.index.search(queries[rows], k, params=how)
             found.cosines[rows] = cosines.clip(min=0)
         return found
 
@@ -105,11 +112,14 @@ class TermSearch:
         """The number of texts that have each of these terms."""
         return self.postings.indptr[terms + 1] - self.postings.indptr[terms]
 
-    def nearest(self, queries: "csr_matrix", k: int) -> Nearest:
+    def nearest(self, queries: "csr_matrix", k: int, among: Mask | None = None) -> Nearest:
         """The `k` texts that share most with each row of term weights, by its rare terms."""
         found = Nearest.nobody(queries.shape[0], k)
         for rows in chunks("Searching by words", queries.shape[0], _CHUNK_QUERIES):
             shared = self._telling(queries[rows]) @ self.postings
+            if among is not None:
+                shared.data *= among[shared.indices]
+                shared.eliminate_zeros()
             for row, (start, end) in enumerate(pairwise(shared.indptr.tolist()), rows.start):
                 best = start + np.argsort(-shared.data[start:end], kind="stable")[:k]
                 found.positions[row, : len(best)] = shared.indices[best]

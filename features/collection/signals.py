@@ -15,15 +15,12 @@ from askonce.features.collection.summary import (
     lead_of,
     word_parts_of,
 )
-from askonce.features.encoders.sentence_encoder import SentenceEncoder, Vectors
-from askonce.features.text.spelling import respelled
-from askonce.features.text.wording import is_readable
-from askonce.logs import get_logger
+from askonce.features.encoders.base import Vectors, unit
+from askonce.features.parallel import in_threads
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
-logger = get_logger(__name__)
 
 SIGNAL_NAMES = (
     "centred_similarity",
@@ -35,6 +32,8 @@ SIGNAL_NAMES = (
     "lead",
     "collection_lead",
     "standing_out",
+    "nearness",
+    "imbalance",
 )
 
 _SMOOTHED_OVER = 20
@@ -44,35 +43,10 @@ _NEAR = (0.35, 0.55)
 _STANDING_OUT = (0.11, 0.26)
 # Between these smoothed similarities, two texts go from being in two crowds to being in one.
 _ONE_CROWD = (0.6, 0.9)
-_LONG_TEXT_WORDS = 30
+# A stranger beside a crowd has the crowd's neighbours too, but its few nearest are not so near.
+_NEAREST = 3
 _CHUNK_TEXTS = 256
 _CHUNK_PAIRS = 1024
-
-
-def title_of(text: str) -> str:
-    """The first line of a long text that has several, else nothing."""
-    title, has_body, _ = text.partition("\n")
-    return title if has_body and text.count(" ") > _LONG_TEXT_WORDS else ""
-
-
-def encode_texts(encoder: SentenceEncoder, texts: Sequence[str]) -> Vectors:
-    """A long text's title counts as much as all of it. Unreadable texts get 0."""
-    rows = [at for at, text in enumerate(texts) if is_readable(text)]
-    titled = [at for at in rows if title_of(texts[at])]
-    if len(rows) < len(texts):
-        logger.warning(
-            "Texts that the English encoder can't read, which are compared by spelling only: %s.",
-            f"{len(texts) - len(rows):,}",
-        )
-    texts = [respelled(text, encoder.rank) for text in texts]
-    vectors = encoder.encode([texts[at] for at in rows])
-    if len(rows) < len(texts):
-        readable, vectors = vectors, np.zeros((len(texts), encoder.width), dtype=np.float32)
-        vectors[rows] = readable
-    if titled:
-        both = vectors[titled] + encoder.encode([title_of(texts[at]) for at in titled])
-        vectors[titled] = _unit(both).astype(np.float16)
-    return vectors
 
 
 @dataclass(frozen=True)
@@ -102,34 +76,46 @@ class Neighbourhoods:
         summary: Summary,
     ) -> Self:
         """`vectors` starts with the texts', and `neighbours` has each text's among them."""
-        count, parts = len(texts), word_parts_of(texts, summary.word_part)
+        count, parts = len(texts), word_parts_of(vectors[: len(texts)], summary.word_part)
         members = np.column_stack([np.arange(count), neighbours.positions]).astype(np.int32)
         shares = np.ones(members.shape, dtype=np.float32)
         smoothed = np.empty((count, vectors.shape[1]), dtype=np.float16)
-        for start in range(0, count, _CHUNK_TEXTS):
-            rows = slice(start, start + _CHUNK_TEXTS)
-            centred = _unit(vectors[members[rows]] - summary.centre)
-            own, others, cosines = centred[:, 0], centred[:, 1:], neighbours.cosines[rows]
-            alike = np.vecdot(own[:, np.newaxis], others).clip(0) * (cosines > 0)
+        centre = summary.centre
+        squares = np.vecdot(vectors, vectors) - 2 * (vectors @ centre) + centre @ centre
+        lengths = np.sqrt(squares.clip(min=1e-12))
+
+        def fill(start: int) -> None:
+            # Centring each neighbour's vector would cost the most, so their products are centred.
+            rows = slice(start, min(start + _CHUNK_TEXTS, count))
+            around, cosines = members[rows, 1:], neighbours.cosines[rows]
+            own, others = unit(vectors[rows] - centre), vectors[around]
+            products = np.vecdot(own[:, np.newaxis], others) - np.c_[own @ centre]
+            alike = (products / lengths[around]).clip(0) * (cosines > 0)
             shares[rows, 1:] = np.where(parts[rows, np.newaxis] == 1, cosines, alike) ** 2
-            pulls = np.interp(cosines[:, :_SMOOTHED_OVER, np.newaxis], _NEAR, (0, 1))
-            smoothed[rows] = _unit(own + (pulls.astype("f4") * others[:, :_SMOOTHED_OVER]).sum(1))
+            pulls = (np.interp(cosines, _NEAR, (0, 1)) / lengths[around]).astype(np.float32)
+            pulls = pulls[:, np.newaxis, :_SMOOTHED_OVER]
+            pulled = (pulls @ others[:, :_SMOOTHED_OVER])[:, 0] - pulls.sum(axis=2) * centre
+            smoothed[rows] = unit(own + pulled)
+
+        list(in_threads(fill, range(0, count, _CHUNK_TEXTS), -1))
         cosines = neighbours.cosines
-        return cls(texts, vectors, terms, summary, parts, cosines, members, _unit(shares), smoothed)
+        return cls(texts, vectors, terms, summary, parts, cosines, members, unit(shares), smoothed)
 
     def signals(self, pairs: Positions) -> NDArray[np.float32]:
         """A column for each of `SIGNAL_NAMES`, which docs/find.md defines."""
         values = np.empty((len(pairs), len(SIGNAL_NAMES)), dtype=np.float32)
-        for start in range(0, len(pairs), _CHUNK_PAIRS):
+
+        def fill(start: int) -> None:
             both = pairs[start : start + _CHUNK_PAIRS].T
             vectors, cosines = self.vectors[both], self.cosines[both]
-            centred = _dots(*_unit(vectors - self.summary.centre))
+            centred = _dots(*unit(vectors - self.summary.centre))
             centred, smoothed = self._with_words(both, [centred, _dots(*self.smoothed[both])])
             is_shared = self.members[both[0], :, np.newaxis] == self.members[both[1], np.newaxis]
             places = is_shared[:, 0, 1:], is_shared[:, 1:, 0]
             ranks = [np.where(at.any(axis=1), at.argmax(axis=1), NEIGHBOURS) for at in places]
             crowding = cosines[:, :, NEIGHBOURS // 2 :].mean(axis=(0, 2)) - self.summary.density
             excess = np.clip(crowding, *_STANDING_OUT) - _STANDING_OUT[0]
+            nearness = cosines[:, :, :_NEAREST].mean(axis=2)
             values[start : start + _CHUNK_PAIRS] = np.column_stack(
                 [
                     centred,
@@ -141,8 +127,12 @@ class Neighbourhoods:
                     (lead_of(cosines[0]) + lead_of(cosines[1])) / 2,
                     np.full(len(centred), self.summary.lead),
                     excess * np.interp(smoothed, _ONE_CROWD, (0, 1)),
+                    nearness.min(axis=0),
+                    np.ptp(nearness, axis=0),
                 ]
             )
+
+        list(in_threads(fill, range(0, len(pairs), _CHUNK_PAIRS), -1))
         return values
 
     def similarity(self, pairs: Positions) -> NDArray[np.floating]:
@@ -163,12 +153,8 @@ class Neighbourhoods:
     ) -> NDArray[np.floating]:
         pair, in_a, in_b = np.unravel_index(np.flatnonzero(is_shared), is_shared.shape)
         products = self.shares[both[0, pair], in_a] * self.shares[both[1, pair], in_b]
-        return np.bincount(pair, products, len(is_shared))
+        return np.bincount(pair, products, len(is_shared)).astype(np.float32)
 
 
 def _dots(first: NDArray[np.floating], second: NDArray[np.floating]) -> NDArray[np.float32]:
     return np.vecdot(first.astype(np.float32, copy=False), second.astype(np.float32, copy=False))
-
-
-def _unit(vectors: Vectors) -> Vectors:
-    return vectors / np.sqrt(np.vecdot(vectors, vectors)).clip(min=1e-12)[..., np.newaxis]

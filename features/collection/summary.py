@@ -7,9 +7,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from askonce.features.collection.terms import terms_of
-from askonce.features.encoders.sentence_encoder import Vectors
-from askonce.features.text.wording import is_readable
+from askonce.features.collection.terms import distinct_words
+from askonce.features.encoders.base import Vectors
 
 SAMPLE_SIZE = 1000
 NEIGHBOURS = 32
@@ -55,13 +54,13 @@ class Summary:
 
 def word_part_in(sample: Sequence[str]) -> float:
     """A collection's `word_part`."""
-    terms_a_text = sum(len(terms_of(text)) for text in sample) / max(len(sample), 1)
+    terms_a_text = sum(map(distinct_words, sample)) / max(len(sample), 1)
     return float(np.interp(terms_a_text, _WORDS_MATTER, (0, _MOST_FOR_WORDS)))
 
 
-def word_parts_of(texts: Sequence[str], word_part: float) -> NDArray[np.float64]:
+def word_parts_of(vectors: Vectors, word_part: float) -> NDArray[np.float64]:
     """Each text's. One that the encoder can't read has only its terms."""
-    return np.array([word_part if is_readable(text) else 1.0 for text in texts])
+    return np.where(vectors.any(axis=1), word_part, 1.0)
 
 
 def lead_of(cosines: NDArray[np.float32]) -> NDArray[np.float32]:

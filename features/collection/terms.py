@@ -10,6 +10,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
+from askonce.features.text.any_language import UNSPACED
 from askonce.features.text.wording import is_readable
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 N_TERMS = 2**20
 
 _WORD = regex.compile(r"\w+|\p{So}")
+_UNSPACED = regex.compile(f"[{UNSPACED}]")
 _TITLE_WEIGHT = 3
 
 
@@ -52,8 +54,13 @@ def weigh_terms(
     return weighted
 
 
+def distinct_words(text: str) -> int:
+    """About how many a text has. In a script without spaces, two characters make one."""
+    return len(set(_WORD.findall(text.casefold()))) + len(set(_UNSPACED.findall(text))) // 2
+
+
 def terms_of(text: str) -> Counter[str]:
-    """Words; and their 2- and 3-grams in scripts that the encoder can't read."""
+    """Words; and their 2- and 3-grams in scripts other than Latin, which may have no spaces."""
     title, has_body, body = text.casefold().partition("\n")
     words = _WORD.findall(title) * (_TITLE_WEIGHT if has_body else 1) + _WORD.findall(body)
     if not is_readable(text):

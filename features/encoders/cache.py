@@ -3,9 +3,10 @@
 import hashlib
 import os
 import sqlite3
+import zlib
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
@@ -17,6 +18,11 @@ from askonce.logs import get_logger
 logger = get_logger(__name__)
 
 TokenIds = tuple[int, ...]
+
+MOST_BYTES = 2**30
+"""Of all the encoders' files together. The vectors that were stored longest ago go first."""
+
+_CHECKSUM_BYTES = 4
 
 
 def cache_folder() -> Path:
@@ -33,7 +39,7 @@ class VectorCache:
     """
 
     def __init__(self, fingerprint: str) -> None:
-        self._path = cache_folder() / f"vectors-{fingerprint[:16]}.sqlite"
+        self._path = cache_folder() / f"vectors-2-{fingerprint[:16]}.sqlite"
         self._database: sqlite3.Connection | None = None
 
     def __enter__(self) -> Self:
@@ -51,20 +57,45 @@ class VectorCache:
         self._database = None
 
     def find(self, sequences: Sequence[TokenIds]) -> dict[TokenIds, NDArray[np.float16]]:
-        """The vectors of those sequences that are stored."""
+        """The vectors of those sequences that are stored, and whole."""
         by_key = {_key(ids): ids for ids in sequences}
         query = f"SELECT key, vector FROM vectors WHERE key IN ({','.join('?' * len(by_key))})"
         with self._giving_up_on_error():
             rows = self._database.execute(query, list(by_key)) if self._database else ()
-            return {by_key[key]: np.frombuffer(vector, "<f2") for key, vector in rows}
+            return {
+                by_key[key]: np.frombuffer(stored, "<f2", offset=_CHECKSUM_BYTES)
+                for key, stored in rows
+                if key in by_key and _is_whole(key, stored)
+            }
         return {}
 
     def add(self, vectors: Mapping[TokenIds, NDArray[np.float16]]) -> None:
         """Store these at once, so that a killed run keeps what it has encoded."""
         if self._database and vectors:
-            rows = ((_key(ids), vector.astype("<f2").tobytes()) for ids, vector in vectors.items())
+            plain = ((_key(ids), vector.astype("<f2").tobytes()) for ids, vector in vectors.items())
+            rows = [(key, _checksum(key, vector) + vector) for key, vector in plain]
             with self._giving_up_on_error(), self._database:
-                self._database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
+                self._database.executemany("REPLACE INTO vectors VALUES (?, ?)", rows)
+                self._make_room(self._database)
+
+    def _make_room(self, database: sqlite3.Connection) -> None:
+        """Other encoders' files go first, then a tenth of this one's rows."""
+        pages, free, size = (
+            database.execute(f"PRAGMA {name}").fetchone()[0]
+            for name in ("page_count", "freelist_count", "page_size")
+        )
+        room = MOST_BYTES - (pages - free) * size
+        if room < 0:
+            database.execute(
+                "DELETE FROM vectors WHERE rowid <= "
+                "(SELECT (9 * min(rowid) + max(rowid)) / 10 FROM vectors)"
+            )
+        # Another process may have one open, or be removing it too.
+        with suppress(OSError):
+            others = set(self._path.parent.glob("vectors-*.sqlite")) - {self._path}
+            for path in sorted(others, key=os.path.getmtime, reverse=True):
+                if (room := room - path.stat().st_size) < 0:
+                    path.unlink()
 
     @contextmanager
     def _giving_up_on_error(self) -> Iterator[None]:
@@ -73,7 +104,18 @@ class VectorCache:
         except (OSError, sqlite3.Error) as error:
             logger.warning("Going on without the cache %s: %s.", self._path, error)
             self.__exit__()
+            if type(error) is sqlite3.DatabaseError:  # It is damaged, so the next run starts anew.
+                with suppress(OSError):
+                    self._path.unlink()
 
 
 def _key(ids: TokenIds) -> bytes:
     return hashlib.blake2b(array("I", ids), digest_size=16).digest()
+
+
+def _checksum(key: bytes, vector: bytes) -> bytes:
+    return zlib.crc32(key + vector).to_bytes(_CHECKSUM_BYTES)
+
+
+def _is_whole(key: bytes, stored: object) -> bool:
+    return isinstance(stored, bytes) and stored.startswith(_checksum(key, stored[_CHECKSUM_BYTES:]))

@@ -1,9 +1,13 @@
-"""Files of pretrained models: from the Hugging Face hub, and converted for ONNX Runtime."""
+"""Files of pretrained models: in a folder, on the Hugging Face hub, or converted in the cache."""
 
 import hashlib
+import json
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from typing import Protocol
 
+from askonce.features.encoders.base import EncoderSpec
 from askonce.features.encoders.cache import cache_folder
 from askonce.features.errors import InputError
 from askonce.features.files import atomic_write
@@ -11,22 +15,104 @@ from askonce.logs import get_logger
 
 logger = get_logger(__name__)
 
+_LISTING_SECONDS = 10
 
-def fetch(name: str, *files: str, revision: str | None = None) -> Path:
-    """The first of these files that is on this machine, else the first that the hub has."""
-    for file in files:
-        if copy := _cached(name, file, revision):
-            return copy
-    from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import RemoteEntryNotFoundError
 
-    for file in files:
-        logger.info("Downloading %s of %s", file, name)
+class ModelFiles(Protocol):
+    """A model's files, wherever they are."""
+
+    source: str
+    name: str
+    revision: str | None
+
+    def has(self, file: str) -> bool: ...
+
+    def path(self, file: str) -> Path:
+        """Where the file is on this machine, after a download if need be."""
+
+    def identity(self, file: str) -> str:
+        """Something that changes when the file does."""
+
+
+class FolderFiles:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder.resolve()
+        self.source, self.name = str(self._folder), self._folder.name
+        self.revision: str | None = None
+
+    def has(self, file: str) -> bool:
+        return (self._folder / file).is_file()
+
+    def path(self, file: str) -> Path:
+        if not self.has(file):
+            raise ValueError(f"it has no {file}")
+        return self._folder / file
+
+    def identity(self, file: str) -> str:
+        with self.path(file).open("rb") as content:
+            digest = hashlib.file_digest(content, "sha256").hexdigest()
+        return digest + self.path("config.json").read_text(encoding="utf-8")
+
+
+class HubFiles:
+    """One revision of a model on the hub. After a first use, it needs no network."""
+
+    def __init__(self, source: str, revision: str | None = None) -> None:
+        self.source, self.name = source, source.rpartition("/")[2]
+        self.revision: str | None = revision
+        self.revision, self._files = self._listing()
+
+    def has(self, file: str) -> bool:
+        return file in self._files
+
+    def path(self, file: str) -> Path:
+        if not self.has(file):
+            raise ValueError(f"it has no {file}")
+        return fetch(self.source, file, str(self.revision))
+
+    def identity(self, file: str) -> str:
+        return f"{self.source} {self.revision} {file}"
+
+    def _listing(self) -> tuple[str, list[str]]:
+        """The hub's cache can't tell a file that a model lacks from one that was not fetched."""
+        kept = cache_folder() / f"listing-{_digest(f'{self.source} {self.revision}'.encode())}.json"
+        with suppress(OSError, ValueError):
+            revision, files = json.loads(kept.read_bytes())
+            return revision, files
+        from huggingface_hub import model_info
+
         try:
-            return Path(hf_hub_download(name, file, revision=revision))
-        except RemoteEntryNotFoundError:
-            continue
-    raise FileNotFoundError(f"it has no {files[-1]}")
+            info = model_info(self.source, revision=self.revision, timeout=_LISTING_SECONDS)
+        except Exception:  # With no network, a copy that was brought here counts as whole.
+            if not (copy := self._copy()):
+                raise
+            return copy.name, [at.relative_to(copy).as_posix() for at in copy.rglob("*")]
+        listing = str(info.sha), [each.rfilename for each in info.siblings or ()]
+        _keep(kept, json.dumps(listing).encode())
+        return listing
+
+    def _copy(self) -> Path | None:
+        model = _cached_model(self.source)
+        with suppress(OSError):
+            copy = model / "snapshots" / (self.revision or (model / "refs/main").read_text())
+            return copy if copy.is_dir() else None
+        return None
+
+
+def fetch(name: str, file: str, revision: str) -> Path:
+    """A file of the hub, which is downloaded once."""
+    if (copy := _cached_model(name) / "snapshots" / revision / file).is_file():
+        return copy
+    from huggingface_hub import hf_hub_download
+
+    if not file.endswith(".json"):
+        logger.info("Downloading %s of %s", file, name)
+    return Path(hf_hub_download(name, file, revision=revision))
+
+
+def is_fetched(spec: EncoderSpec) -> bool:
+    """Whether the weights of a spec that names its revision and file are on this machine."""
+    return (_cached_model(spec.source) / f"snapshots/{spec.revision}/{spec.file}").is_file()
 
 
 def converted(key: str, convert: Callable[[], bytes]) -> bytes:
@@ -36,25 +122,24 @@ def converted(key: str, convert: Callable[[], bytes]) -> bytes:
         if path.stem.endswith(_digest(network := path.read_bytes())):
             return network
     network = convert()
-    try:
-        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-        with atomic_write(folder / f"{stem}-{_digest(network)}.onnx") as partial:
-            partial.write_bytes(network)
-    except (OSError, InputError) as error:
-        logger.warning("The converted network can't be kept for the next run: %s", error)
+    _keep(folder / f"{stem}-{_digest(network)}.onnx", network)
     return network
 
 
-def _cached(name: str, file: str, revision: str | None) -> Path | None:
-    if revision:
-        # The cache's documented layout. The hub's own look-up takes longer to import than a query.
-        from huggingface_hub.constants import HF_HUB_CACHE
+def _keep(path: Path, content: bytes) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with atomic_write(path) as partial:
+            partial.write_bytes(content)
+    except (OSError, InputError) as error:
+        logger.warning("Can't keep %s for the next run: %s", path.name, error)
 
-        path = Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}", "snapshots", revision, file)
-        return path if path.is_file() else None
-    from huggingface_hub import try_to_load_from_cache
 
-    return Path(copy) if isinstance(copy := try_to_load_from_cache(name, file), str) else None
+def _cached_model(name: str) -> Path:
+    # The cache's documented layout. The hub's own look-up takes longer to import than a query.
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    return Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
 
 
 def _digest(content: bytes) -> str:

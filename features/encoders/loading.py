@@ -4,17 +4,18 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from askonce.features.encoders.hub import fetch
+from askonce.features.encoders.base import Encoder, EncoderSpec, OwnEncoder, TextEncoder
+from askonce.features.encoders.built_in import BUILT_IN
+from askonce.features.encoders.hub import FolderFiles, HubFiles, fetch
+from askonce.features.encoders.model_folder import NETWORKS, TOKENIZER, read_encoder
 from askonce.features.encoders.sentence_encoder import SentenceEncoder
-from askonce.features.errors import DownloadError, first_line, setting
+from askonce.features.errors import ArgumentError, DownloadError, first_line, setting
 
-EncoderSource = str | Path | SentenceEncoder
+EncoderSource = str | Path | EncoderSpec | TextEncoder | Encoder
 
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
-
-_DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
-_TOKENIZER = "tokenizer.json"
-_NETWORKS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+# The shipped weights suit its int8 file only, whichever others are on this machine.
+DEFAULT_SPEC = EncoderSpec(DEFAULT_ENCODER, "751bff37182d3f1213fa05d7196b954e230abad9", NETWORKS[0])
 
 
 class CarriesEncoder:
@@ -25,39 +26,48 @@ class CarriesEncoder:
         return state | {"encoder": state.get("encoder_", state["encoder"])}
 
 
-def open_encoder(source: EncoderSource = DEFAULT_ENCODER) -> SentenceEncoder:
-    """The encoder in a folder of this name, else the hub's, which is downloaded once."""
-    if isinstance(source, SentenceEncoder):
+def open_encoder(source: EncoderSource = DEFAULT_ENCODER, way_out: str = "") -> TextEncoder:
+    """The encoder in a folder of this name, else the hub's. `way_out` is advice for a failure."""
+    if isinstance(source, TextEncoder):
         return source
-    folder = Path(str(source))
+    if not isinstance(source, str | Path | EncoderSpec):
+        if not callable(getattr(source, "encode", None)):
+            raise ArgumentError("An encoder is a name, a folder, or an object with `encode`.")
+        return OwnEncoder(source)
+    spec = source if isinstance(source, EncoderSpec) else EncoderSpec(str(source))
+    is_folder = Path(spec.source).is_dir()
     try:
-        if not folder.is_dir():
-            return _from_hub(str(source))
-        network = next((folder / name for name in _NETWORKS if (folder / name).is_file()), None)
-        if network is None:
-            raise ValueError("it has no model.onnx")
-        return _read(folder.resolve().name, network, folder / _TOKENIZER)
+        if is_folder:
+            return _tried(read_encoder(FolderFiles(Path(spec.source)), spec))
+        if Path(spec.source).is_absolute():
+            raise FileNotFoundError("there is no such folder")
+        return _by_name(spec)
     except Exception as error:  # The hub, tokenizers and ONNX Runtime each have their own errors.
-        raise DownloadError(
-            f"Can't load the encoder {source}: {first_line(error)}. With no network, run this once "
-            "on a machine that has one, and copy its ~/.cache/huggingface here. A model also takes "
-            f"{setting('encoder', 'FOLDER')}, with {_TOKENIZER} and {_NETWORKS[0]} or "
-            f"{_NETWORKS[-1]}."
-        ) from error
+        message = f"Can't load the encoder {spec.source}: {first_line(error)}."
+        if not (is_folder or Path(spec.source).is_absolute() or type(error) is ValueError):
+            way_out = way_out or f"A model also takes {setting('encoder', 'FOLDER')}."
+            message += (
+                " With no network, run this once on a machine that has one, and copy its "
+                f"~/.cache/huggingface here. {way_out}"
+            )
+        raise DownloadError(message) from error
 
 
-@lru_cache(maxsize=2)
-def _from_hub(name: str) -> SentenceEncoder:
-    if name == DEFAULT_ENCODER:
-        # The shipped weights suit its int8 file only, whichever others are on this machine.
-        files = [fetch(name, at, revision=_DEFAULT_REVISION) for at in (_NETWORKS[0], _TOKENIZER)]
-    else:
-        files = [fetch(name, *_NETWORKS), fetch(name, _TOKENIZER)]
-    return _read(name.rpartition("/")[2], *files)
+@lru_cache(maxsize=3)
+def _by_name(spec: EncoderSpec) -> TextEncoder:
+    if spec.source in BUILT_IN:
+        return BUILT_IN[spec.source]()
+    if spec.source != DEFAULT_ENCODER:
+        return _tried(read_encoder(HubFiles(spec.source, spec.revision), spec))
+    network, tokenizer = (
+        fetch(DEFAULT_ENCODER, file, str(DEFAULT_SPEC.revision))
+        for file in (NETWORKS[0], TOKENIZER)
+    )
+    files = network.read_bytes(), tokenizer.read_text(encoding="utf-8")
+    return _tried(SentenceEncoder(DEFAULT_ENCODER.rpartition("/")[2], *files, origin=DEFAULT_SPEC))
 
 
-def _read(name: str, network: Path, tokenizer: Path) -> SentenceEncoder:
-    encoder = SentenceEncoder(name, network.read_bytes(), tokenizer.read_text(encoding="utf-8"))
+def _tried(encoder: SentenceEncoder) -> SentenceEncoder:
     if not encoder.width:  # This runs the network, so a wrong file fails here too.
         raise ValueError("it gives empty vectors")
     return encoder

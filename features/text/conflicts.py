@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
+from askonce.features.text.any_language import undoes
 from askonce.features.text.wording import FUNCTION_WORDS, Wording, word_overlap
 
 # Words around which two things can change places and mean the same.
@@ -34,8 +35,8 @@ def conflicts_of(a: Wording, b: Wording) -> Conflicts:
     return Conflicts(
         numbers=bool(own_numbers(a, b) and own_numbers(b, a)),
         names=bool(own_names(a, b) and own_names(b, a)),
-        negation=bool(a.negations) != bool(b.negations),
-        roles=_swaps_roles(a, b),
+        negation=bool(a.negations) != bool(b.negations) or (not a.is_english and undoes(a, b)),
+        roles=a.is_english and _swaps_roles(a, b),
     )
 
 
@@ -83,6 +84,10 @@ def _swaps_roles(a: Wording, b: Wording) -> bool:
     Moving a phrase reverses no three words, and the passive voice brings a "by".
     """
     if ("by" in a.words) != ("by" in b.words):
+        return False
+    # Most pairs have their shared words in one order, which is quick to see.
+    common = set(a.words).intersection(b.words) - FUNCTION_WORDS
+    if [at for at in a.words if at in common] == [at for at in b.words if at in common]:
         return False
     places = {word: at for at, word in enumerate(_numbered(b))}
     shared = [(places[word], word[0]) for word in _numbered(a) if word in places]

@@ -1,7 +1,8 @@
 """Mend typos, which an encoder reads as other words. Its own vocabulary is the dictionary."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from string import ascii_lowercase
 
 Rank = Callable[[str], int | None]
@@ -20,17 +21,21 @@ def respelled(text: str, rank: Rank) -> str:
     >>> respelled("reorder my pasword", {"order": 0, "password": 1, "recorder": 2}.get)
     'reorder my password'
     """
+    return respelled_all([text], rank)[0]
 
-    def mend(found: re.Match[str]) -> str:
-        word = found[0].lower()
+
+def respelled_all(texts: Iterable[str], rank: Rank) -> list[str]:
+    """The same for many texts, in which each word is looked up once."""
+
+    @cache
+    def mend(written: str) -> str:
+        word = written.lower()
         if rank(word) is not None or any(rank(stem) is not None for stem in _stems(word)):
-            return found[0]
+            return written
         known = [(place, each) for each in _slips(word) if (place := rank(each)) is not None]
-        if not known:
-            return found[0]
-        return found[0][0] + min(known)[1][1:]
+        return written[0] + min(known)[1][1:] if known else written
 
-    return _PLAIN_WORD.sub(mend, text)
+    return [_PLAIN_WORD.sub(lambda found: mend(found[0]), text) for text in texts]
 
 
 def _stems(word: str) -> set[str]:

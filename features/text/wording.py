@@ -61,6 +61,7 @@ class Wording:
     names: frozenset[str]
     negations: int
     question_word: str
+    is_english: bool = True
 
 
 @lru_cache(maxsize=2**14)
@@ -73,7 +74,7 @@ def wording_of(text: str) -> Wording:
     """
     written, capitalised = [], []
     opens_sentence = True
-    for token in _WORD.findall(_THOUSANDS.sub("", text)):
+    for token in _WORD.findall(_THOUSANDS.sub("", text) if "," in text else text):
         if token in _SENTENCE_ENDS:
             opens_sentence = True
             continue
@@ -86,20 +87,22 @@ def wording_of(text: str) -> Wording:
     # In A Headline, or IN CAPITALS, a capital letter marks no name.
     is_headline = sum(word in FUNCTION_WORDS and word != "i" for word in capitalised) > 1
     names = () if is_headline else capitalised
+    negations = sum(map(_NEGATIONS.__contains__, written))
     counted = (word for word in written if word not in _SELDOM_NUMBERS)
     return Wording(
         words=tuple(map(_stem, written)),
         content={_stem(word): word for word in written if word not in FUNCTION_WORDS},
         numbers=frozenset(_NUMBER.findall(" ".join(map(as_digits, counted)))),
         names=frozenset(_stem(word) for word in names if word not in FUNCTION_WORDS),
-        negations=sum(word in _NEGATIONS for word in written) - len(_IDLE_NOT.findall(text)),
+        negations=negations and negations - len(_IDLE_NOT.findall(text)),
         question_word=next((word for word in written if word in QUESTION_WORDS), ""),
     )
 
 
 def jaccard(first: Set[object], second: Set[object]) -> float:
     """The shared part of two sets' members."""
-    return len(first & second) / max(len(first | second), 1)
+    shared = len(first & second)
+    return shared / max(len(first) + len(second) - shared, 1)
 
 
 def word_overlap(a: Wording, b: Wording) -> float:

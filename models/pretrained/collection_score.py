@@ -3,28 +3,27 @@
 Where duplicates come in crowds, what counts is that two texts belong to one crowd. Where they come
 in pairs, it is that each is the other's nearest. So there are two logistic scores, and a gate that
 mixes them by how far a text's nearest neighbour leads the next few.
+
+A new question beside a crowd shares that crowd's neighbours, though no answer there serves it. So a
+third score says whether both texts belong to any crowd, and no pair there is likelier than that.
 """
 
 import json
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from askonce.features.collection.signals import SIGNAL_NAMES
-from askonce.features.encoders.loading import EncoderSource, open_encoder
-from askonce.features.encoders.sentence_encoder import SentenceEncoder
+from askonce.features.pairwise.contrast import CONTRAST_NAMES
 from askonce.features.pairwise.entailment import JUDGE_SIGNAL_NAMES
 from askonce.features.text.conflicts import LONE_CONFLICT_NAMES
-from askonce.logs import get_logger
-from askonce.models.pretrained.shipped import SHIPPED, checked_encoder
 
-logger = get_logger(__name__)
+EVIDENCE_NAMES = ("log_odds", *LONE_CONFLICT_NAMES, *JUDGE_SIGNAL_NAMES, *CONTRAST_NAMES)
 
-WEIGHTS_FILE = SHIPPED / "collection.json"
-EVIDENCE_NAMES = ("log_odds", *LONE_CONFLICT_NAMES, *JUDGE_SIGNAL_NAMES)
+# Two texts this alike belong to each other, even if the rest of their collection is in crowds.
+_NO_STRANGERS_FROM, _STEEPLY = 0.7, 60
 
 Floats = NDArray[np.floating]
 Line = dict[str, float]
@@ -38,6 +37,7 @@ class CollectionScore:
     gate: Line
     in_crowds: Line
     in_pairs: Line
+    belonging: Line
     conflicts: Line
     judged_in_crowds: Line
     judged_in_pairs: Line
@@ -48,8 +48,11 @@ class CollectionScore:
 
     def log_odds(self, signals: Floats) -> Floats:
         """From the columns of `SIGNAL_NAMES`."""
-        lines = (self.in_crowds, self.in_pairs)
-        return _mix(self.crowdedness(signals), *(_apply(at, SIGNAL_NAMES, signals) for at in lines))
+        lines = (self.in_crowds, self.in_pairs, self.belonging)
+        in_crowds, in_pairs, belonging = (_apply(at, SIGNAL_NAMES, signals) for at in lines)
+        beyond_doubt = signals[:, SIGNAL_NAMES.index("centred_similarity")] - _NO_STRANGERS_FROM
+        belonging += _STEEPLY * beyond_doubt.clip(min=0)
+        return _mix(self.crowdedness(signals), np.minimum(in_crowds, belonging), in_pairs)
 
     def conflict_penalty(self, conflicts: Floats) -> Floats:
         """What the columns of `LONE_CONFLICT_NAMES` add to the log odds."""
@@ -61,24 +64,9 @@ class CollectionScore:
         return _mix(crowdedness, *(_apply(at, EVIDENCE_NAMES, evidence) for at in lines))
 
 
-@cache
-def shipped_score() -> CollectionScore:
-    """As benchmarks/build/build_collection_score.py fitted it."""
-    return CollectionScore(**_shipped()["score"])
-
-
-def collection_encoder(source: EncoderSource | None) -> SentenceEncoder:
-    """The encoder that the score was fitted with, unless the caller wants another."""
-    expected = _shipped()["encoder"]
-    if source is None:
-        return checked_encoder(expected)
-    encoder = open_encoder(source)
-    if encoder.fingerprint != expected["sha256"]:
-        logger.warning(
-            "The probabilities suit %s. With %s, choose a threshold of your own.",
-            *(expected["name"], encoder.name),
-        )
-    return encoder
+def read_collection_score(path: Path) -> CollectionScore:
+    """As benchmarks/build/build_collection_score.py wrote it."""
+    return CollectionScore(**json.loads(path.read_bytes()))
 
 
 def logistic(log_odds: Floats) -> Floats:
@@ -92,8 +80,3 @@ def _apply(line: Line, names: tuple[str, ...], columns: Floats) -> Floats:
 
 def _mix(crowdedness: Floats, in_crowds: Floats, in_pairs: Floats) -> Floats:
     return crowdedness * in_crowds + (1 - crowdedness) * in_pairs
-
-
-@cache
-def _shipped() -> dict[str, Any]:
-    return json.loads(WEIGHTS_FILE.read_bytes())

@@ -11,21 +11,27 @@ from numpy.typing import NDArray
 
 from askonce.features.collection.opposites import Opposites
 from askonce.features.collection.search import Positions
-from askonce.features.collection.signals import SIGNAL_NAMES, Neighbourhoods, title_of
-from askonce.features.encoders.judge import Judge
-from askonce.features.encoders.sentence_encoder import SentenceEncoder
-from askonce.features.pairwise.entailment import closeness, judge_if_available, judge_signals
+from askonce.features.collection.signals import SIGNAL_NAMES, Neighbourhoods
+from askonce.features.collection.vectors import title_of
+from askonce.features.pairwise.contrast import CONTRAST_NAMES, contrast_signals
+from askonce.features.pairwise.entailment import (
+    JUDGE_SIGNAL_NAMES,
+    closeness,
+    judge_if_available,
+    judge_signals,
+)
 from askonce.features.progress import chunks
 from askonce.features.text.alignment import aligned
 from askonce.features.text.conflicts import LONE_CONFLICT_NAMES, lone_conflicts
-from askonce.features.text.wording import FUNCTION_WORDS, wording_of
+from askonce.features.text.wording import FUNCTION_WORDS, Wording
 from askonce.models.pretrained.collection_score import CollectionScore, Floats, logistic
+from askonce.models.pretrained.presets import Preset
 
 # Probabilities are rounded before any comparison, so that one as it is shown works as a threshold.
 DECIMALS = 4
 
 # Reading a pair's words is slow, and can only lower its score, so unlikely pairs go without.
-_WORTH_READING = -2.5
+_WORTH_READING, _WORTH_READING_IN_HASTE = -2.5, -0.5
 _WORTH_JUDGING = 0.15
 # Aligning changes too few training pairs to fit this. It is about the score's own slope.
 _LOG_ODDS_A_COSINE = 10
@@ -63,7 +69,7 @@ class CollectionScorer:
     """Pairs are positions among the neighbourhoods' texts."""
 
     collection: Neighbourhoods
-    encoder: SentenceEncoder
+    preset: Preset
     score: CollectionScore
 
     def log_odds(self, pairs: Positions) -> Floats:
@@ -75,12 +81,12 @@ class CollectionScorer:
         return opposites.capped(self.scores(pairs).probabilities, pairs, self._telling_words)
 
     def judged(self, pairs: Positions, most: int) -> Judged:
-        """The judge reads at most `most` of these pairs."""
+        """The judge reads at most `most` of these pairs, times the effort's `judging`."""
         scores = self.scores(pairs)
-        chosen = self.most_in_doubt(scores, most)
-        if not len(chosen) or not (judge := judge_if_available()):
+        chosen = self.most_in_doubt(scores, most * self.preset.judging)
+        if not len(chosen) or (self.preset.is_english and not judge_if_available()):
             return Judged(scores.probabilities, chosen[:0], Opposites())
-        evidence = self.evidence(judge, pairs[chosen], scores.log_odds[chosen])
+        evidence = self.evidence(pairs[chosen], scores.log_odds[chosen])
         verdicts = logistic(self.score.judged_log_odds(scores.crowdedness[chosen], evidence))
         words = (map(self._telling_words, side.tolist()) for side in pairs[chosen].T)
         opposites = Opposites.found_in(zip(*words, verdicts.tolist(), strict=True))
@@ -101,33 +107,46 @@ class CollectionScorer:
         doubtful = np.flatnonzero(scores.doubts > _WORTH_JUDGING)
         return np.sort(doubtful[np.argsort(-scores.doubts[doubtful], kind="stable")[:most]])
 
-    def evidence(self, judge: Judge, pairs: Positions, log_odds: Floats) -> Floats:
-        """A column for each of `EVIDENCE_NAMES`."""
-        texts = self.collection.texts
-        read = [aligned(*_gists(texts[a], texts[b]), self.encoder.rank) for a, b in pairs.tolist()]
-        vectors = self.encoder.encode([text for pair in read for text in pair])
+    def evidence(self, pairs: Positions, log_odds: Floats) -> Floats:
+        """A column for each of `EVIDENCE_NAMES`. Those of the other language are 0."""
+        texts, encoder = self.collection.texts, self.preset.encoder
+        read = [self._gists(texts[a], texts[b]) for a, b in pairs.tolist()]
+        by_judge = np.zeros((len(pairs), len(JUDGE_SIGNAL_NAMES)), dtype=np.float32)
+        by_contrast = np.zeros((len(pairs), len(CONTRAST_NAMES)), dtype=np.float32)
+        if not self.preset.is_english:
+            by_contrast = contrast_signals(encoder, read)
+        elif judge := judge_if_available():
+            read = [aligned(a, b, encoder.rank) for a, b in read]
+            # One direction tells opposites apart, at half the cost of both.
+            longer_first = [(a, b) if (len(a), a) > (len(b), b) else (b, a) for a, b in read]
+            by_judge = judge_signals(judge, longer_first)
+        vectors = encoder.encode([text for pair in read for text in pair])
         gain = np.vecdot(vectors[::2], vectors[1::2]) - self.collection.similarity(pairs)
-        conflicts = [lone_conflicts(*map(wording_of, pair)) for pair in read]
+        conflicts = [lone_conflicts(*map(self.preset.wording_of, pair)) for pair in read]
         realigned = log_odds + _LOG_ODDS_A_COSINE * gain
         realigned = np.minimum(realigned, _SUREST * np.tanh(realigned.clip(0) / _SUREST))
-        # One direction tells opposites apart, at half the cost of both.
-        longer_first = [(a, b) if (len(a), a) > (len(b), b) else (b, a) for a, b in read]
-        return np.column_stack([realigned, conflicts, judge_signals(judge, longer_first)])
+        return np.column_stack([realigned, conflicts, by_judge, by_contrast])
+
+    @staticmethod
+    def _without_idle(wording: Wording) -> list[str]:
+        return [word for word in wording.words if not (wording.is_english and word in _IDLE_WORDS)]
 
     def _telling_words(self, text: int) -> set[str]:
         written = self.collection.texts[text]
-        return set(wording_of(title_of(written) or written).words) - _IDLE_WORDS
+        return set(self._without_idle(self.preset.wording_of(title_of(written) or written)))
 
     def _score_chunk(self, pairs: Positions) -> Scores:
         signals, texts = self.collection.signals(pairs), self.collection.texts
         log_odds, crowdedness = self.score.log_odds(signals), self.score.crowdedness(signals)
         conflicts, changed = np.zeros((len(pairs), len(LONE_CONFLICT_NAMES))), np.zeros(len(pairs))
-        for at in np.flatnonzero(log_odds > _WORTH_READING).tolist():
-            a, b = map(wording_of, _gists(texts[pairs[at, 0]], texts[pairs[at, 1]]))
+        least = _WORTH_READING_IN_HASTE if self.preset.is_in_haste(len(texts)) else _WORTH_READING
+        read = np.flatnonzero(log_odds > least)
+        for at, (first, second) in zip(read.tolist(), pairs[read].tolist(), strict=True):
+            a, b = map(self.preset.wording_of, self._gists(texts[first], texts[second]))
             if close := closeness(a, b):
                 conflicts[at] = lone_conflicts(a, b)
-                first, second = ([w for w in each.words if w not in _IDLE_WORDS] for each in (a, b))
-                changed[at] = close * (first != second)
+                if self.preset.judging:
+                    changed[at] = close * (self._without_idle(a) != self._without_idle(b))
 
         # The judge tells a changed word from a synonym anywhere. In a free rewording it helps only
         # where no crowd settles the matter.
@@ -138,12 +157,10 @@ class CollectionScorer:
         probabilities = logistic(log_odds + self.score.conflict_penalty(conflicts))
         return Scores(log_odds, crowdedness, probabilities, doubts)
 
-
-def _gists(first: str, second: str) -> tuple[str, str]:
-    """Two tickets are told apart by their titles, unless one says as little as "Need help"."""
-    titles = title_of(first), title_of(second)
-    if not any(titles):
-        return first, second
-    titles = first.partition("\n")[0], second.partition("\n")[0]
-    is_telling = all(len(wording_of(title).content) >= _TELLING_TITLE_WORDS for title in titles)
-    return titles if is_telling else (first, second)
+    def _gists(self, first: str, second: str) -> tuple[str, str]:
+        """Two tickets are told apart by their titles, unless one says as little as "Need help"."""
+        if not (title_of(first) or title_of(second)):
+            return first, second
+        titles = first.partition("\n")[0], second.partition("\n")[0]
+        words = min(len(self.preset.wording_of(title).content) for title in titles)
+        return titles if words >= _TELLING_TITLE_WORDS else (first, second)

@@ -1,6 +1,7 @@
-"""The model that ships in the package: a logistic score over `JudgedSimilarity`."""
+"""The model that ships in the package: a logistic score over a few similarity features."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -13,10 +14,12 @@ from sklearn.pipeline import Pipeline
 
 from askonce.features.errors import StoredFileError
 from askonce.features.pairwise.judged import JudgedSimilarity
+from askonce.features.pairwise.multilingual import MultilingualSimilarity
+from askonce.features.pairwise.similarity import SimilarityFeatures
 from askonce.models.pair_classifier import PairClassifier
-from askonce.models.pretrained.shipped import SHIPPED, checked_encoder
+from askonce.models.pretrained.presets import Preset
 
-WEIGHTS_FILE = SHIPPED / "default.json"
+WEIGHTS_FILE = Preset().weights("default.json")
 
 
 @dataclass(repr=False, eq=False)
@@ -52,20 +55,32 @@ class FixedLogistic(ClassifierMixin, BaseEstimator):
         return np.column_stack([1 - duplicate, duplicate])
 
 
-def default_model(jobs: int = -1) -> PairClassifier:
+def default_model(jobs: int = -1, language: str = "en", effort: str = "normal") -> PairClassifier:
     """The shipped model, ready to predict. Its first use downloads an encoder and a judge.
 
     Args:
         jobs: Threads; -1 is all cores.
+        language: "en", or "multi" for about 50 languages, which has no judge.
+        effort: "fast", which downloads nothing; "normal"; or "best".
     """
-    encoder = checked_encoder(json.loads(WEIGHTS_FILE.read_bytes())["encoder"])
-    features = JudgedSimilarity(encoder, jobs).fit()
-    score = read_score(WEIGHTS_FILE, judged=features.judge_ is not None)
+    preset = Preset(language, effort)
+    features = features_of(preset, jobs).fit()
+    is_judged = getattr(features, "judge_", None) is not None
+    score = read_score(preset.weights("default.json"), is_judged, features.names)
     steps = [("features", features), ("classifier", score)]
     return PairClassifier(Pipeline(steps)).adopt(Pipeline(steps), len(score.trained_on))
 
 
-def read_score(path: Path, judged: bool = False) -> FixedLogistic:
+def features_of(preset: Preset, jobs: int = -1) -> SimilarityFeatures:
+    """Unfitted."""
+    if not preset.is_english:
+        return MultilingualSimilarity(preset.encoder, jobs)
+    return (JudgedSimilarity if preset.judging else SimilarityFeatures)(preset.encoder, jobs)
+
+
+def read_score(
+    path: Path, judged: bool = False, names: Sequence[str] = JudgedSimilarity.names
+) -> FixedLogistic:
     """Weights as benchmarks/build/build_default.py writes them, with the .npy file beside them.
 
     A file has weights for use without the judge, and may have others under `judged`.
@@ -73,10 +88,7 @@ def read_score(path: Path, judged: bool = False) -> FixedLogistic:
     try:
         stored = json.loads(path.read_bytes())
         stored = stored.get("judged", stored) if judged else stored
-        weights = dict.fromkeys(JudgedSimilarity.names, 0.0)
-        weights |= {
-            name: float(stored["weights"][name]) for name in weights if name in stored["weights"]
-        }
+        weights = {name: float(stored["weights"].get(name, 0)) for name in names}
         return FixedLogistic(weights, stored["intercept"], np.load(path.with_suffix(".npy"))).fit()
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise StoredFileError(f"Can't read the weights {path} ({error!r}).") from error

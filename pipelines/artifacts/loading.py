@@ -35,9 +35,14 @@ def load(model: str | os.PathLike[str]) -> PairClassifier:
     return load_model(os.fspath(model))[0]
 
 
+def is_default(reference: str) -> bool:
+    """Whether it names the shipped model, and no folder that happens to be called so."""
+    return reference == "default" and not Path(reference).exists()
+
+
 def load_model(reference: str) -> tuple[PairClassifier, Run | None]:
     """The model and its record. A model file that was moved alone has no record."""
-    if reference == "default" and not Path(reference).exists():
+    if is_default(reference):
         return default_model(), None
     path = model_file(reference)
     has_record = path.name == MODEL_FILE and path.with_name(RECORD_FILE).exists()

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from askonce import __version__
+from askonce.pipelines.cli import index as index_commands
 from askonce.pipelines.cli import score, search, study, train
 from askonce.pipelines.cli.common import command
 
@@ -24,8 +25,8 @@ for function in (
     app.command()(command(function))
 
 index = typer.Typer(help="Store questions, and check new ones against them.", no_args_is_help=True)
-for action in (search.add, search.query, search.remove, search.info):
-    index.command()(command(action))
+for name in ("add", "sync", "query", "remove", "list_rows", "info", "check"):
+    index.command(name.removesuffix("_rows"))(command(getattr(index_commands, name)))
 app.add_typer(index, name="index")
 
 

@@ -6,9 +6,10 @@ import io
 import json
 import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import fields, is_dataclass
 from pathlib import Path
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, Any, Literal, NoReturn
 
 import typer
 from typer import Argument, Option
@@ -40,6 +41,12 @@ Out = Annotated[
 Raw = Annotated[
     bool, Option("--raw", help="Put no apostrophe before cells that look like formulas.")
 ]
+Language = Annotated[
+    Literal["auto", "en", "multi"],
+    Option(help="English, or multi for about 50 languages. With auto, the texts decide."),
+]
+EFFORT_HELP = "fast downloads nothing and finds less; best takes a larger encoder."
+Effort = Annotated[Literal["fast", "normal", "best"], Option(help=EFFORT_HELP)]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="The same seed gives the same figures.")]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Send the heavy work to this Dask scheduler.")
@@ -112,6 +119,15 @@ def _flags_of(group: Any) -> list[inspect.Parameter]:
         )
         for field in fields(group)
     ]
+
+
+def on_cluster(scheduler: str | None) -> AbstractContextManager[object]:
+    """Without an address, not even the cluster's imports are paid for."""
+    if scheduler is None:
+        return nullcontext()
+    from askonce.pipelines.cluster.connection import cluster_at
+
+    return cluster_at(scheduler)
 
 
 def fail(*messages: str) -> NoReturn:

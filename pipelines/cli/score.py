@@ -1,6 +1,7 @@
 """The commands `evaluate`, `predict` and `features`."""
 
 import unicodedata
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Annotated, Any
 
@@ -8,7 +9,9 @@ from typer import Argument, Option
 
 from askonce.pipelines.cli.common import (
     AsJson,
+    Effort,
     File,
+    Language,
     Model,
     Out,
     Raw,
@@ -16,21 +19,30 @@ from askonce.pipelines.cli.common import (
     Seed,
     Vectors,
     fail,
+    on_cluster,
     show,
     show_json,
 )
 from askonce.pipelines.tables.options import ReadOptions
 
 
-def evaluate(model: Model, file: File, *, as_json: AsJson = False, reading: ReadOptions) -> None:
+def evaluate(
+    model: Model,
+    file: File,
+    *,
+    language: Language = "auto",
+    effort: Effort = "normal",
+    as_json: AsJson = False,
+    reading: ReadOptions,
+) -> None:
     """Measure a saved model on labelled pairs."""
-    from askonce.pipelines.artifacts.loading import load_model
     from askonce.pipelines.datasets.pairs import read_labelled_pairs
     from askonce.pipelines.evaluation.metrics import measure, warn_if_inverted
     from askonce.pipelines.training.leaks import warn_if_trained_on
 
-    classifier, run = load_model(model)
+    open_for = _opener(model, language, effort)
     data = read_labelled_pairs(file, reading)
+    classifier, run = open_for(data.pairs.ravel().tolist())
     figures = measure(data.labels, classifier.predict_proba(data.pairs)[:, 1])
     warn_if_inverted(figures)
     warn_if_trained_on(classifier, run, data)
@@ -61,14 +73,14 @@ def predict(
     ] = False,
     output: Out = None,
     raw: Raw = False,
+    language: Language = "auto",
+    effort: Effort = "normal",
     scheduler: Scheduler = None,
     as_json: AsJson = False,
     reading: ReadOptions,
 ) -> None:
     """Add a probability and a prediction to each pair of a file, or score one pair."""
     from askonce.models import inspection
-    from askonce.pipelines.artifacts.loading import load_model
-    from askonce.pipelines.cluster.connection import cluster_at
     from askonce.pipelines.datasets.pairs import read_pairs
     from askonce.pipelines.tables.writing import Output, with_columns
 
@@ -78,12 +90,13 @@ def predict(
         fail("Give either FILE [-o OUT], or --pair A B [--json].")
     destination = Output(output, raw)
     destination.check(file)
-    classifier, _ = load_model(model)
-    if explain:
-        inspection.check_explainable(classifier)
+    open_for = _opener(model, language, effort)
 
     def our_columns(pairs: Any) -> dict[str, Any]:
-        with cluster_at(scheduler):
+        classifier, _ = open_for(text for both in pairs for text in both)
+        if explain:
+            inspection.check_explainable(classifier)
+        with on_cluster(scheduler):
             scores = classifier.predict_proba(pairs)[:, 1]
         columns = {
             "probability": scores.tolist(),
@@ -131,3 +144,17 @@ def features(
     composed = map_texts(partial(unicodedata.normalize, "NFC"), pairs)
     values = handcrafted_features(vectors, random_state=seed, n_jobs=-1).fit_transform(composed)
     destination.write(with_columns(table, dict(zip(HANDCRAFTED_NAMES, values.T, strict=True))))
+
+
+def _opener(model: str, language: str, effort: str) -> Callable[[Iterable[str]], tuple[Any, Any]]:
+    """A saved model is opened at once, so a wrong name fails early. `default` needs the texts."""
+    from askonce.models import default_model
+    from askonce.models.pretrained.presets import preset_for
+    from askonce.pipelines.artifacts.loading import is_default, load_model
+
+    if is_default(model):
+        return lambda texts: (default_model(-1, preset_for(texts, language).language, effort), None)
+    if (language, effort) != ("auto", "normal"):
+        fail("--language and --effort are for the model default. A trained model has its own.")
+    loaded = load_model(model)
+    return lambda texts: loaded

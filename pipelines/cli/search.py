@@ -1,21 +1,24 @@
-"""The commands `find`, `topics` and `index`."""
+"""The commands `find` and `topics`."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Option
 
 from askonce.logs import get_logger
-from askonce.pipelines.cli.common import AsJson, Out, Raw, Scheduler, fail, show, show_json
+from askonce.pipelines.cli.common import Effort, Language, Out, Raw, Scheduler, fail, on_cluster
 from askonce.pipelines.tables.options import ReadOptions
 
 logger = get_logger(__name__)
 
 Export = Annotated[
-    str, Argument(metavar="FILE", help="A table, a .txt file with a question a line, or -.")
+    str,
+    Argument(
+        metavar="FILE",
+        help="An export or a table, a .txt file with a question a line, a folder, or -.",
+    ),
 ]
-Index = Annotated[Path, Argument(metavar="INDEX", help="The index's file.")]
 TextColumns = Annotated[
     list[str] | None,
     Option(
@@ -24,7 +27,11 @@ TextColumns = Annotated[
 ]
 IdColumn = Annotated[str | None, Option("--id", metavar="COL", help="The id's column.")]
 Encoder = Annotated[
-    str | None, Option(metavar="NAME|FOLDER", help="An ONNX sentence encoder instead of the usual.")
+    str | None, Option(metavar="NAME|FOLDER", help="Another sentence-transformers model.")
+]
+Conditions = Annotated[
+    list[str] | None,
+    Option("--where", metavar="COL=VALUE", help="Only such rows may be matched; also COL!=VALUE."),
 ]
 
 
@@ -49,7 +56,14 @@ def find(
         float | None,
         Option(metavar="P", help="Choose the threshold for this precision on --labels."),
     ] = None,
-    keep: Annotated[Literal["first", "last"], Option(help="A group's row to keep.")] = "first",
+    within: Annotated[
+        list[str] | None, Option(metavar="COL", help="Compare only rows that agree in this column.")
+    ] = None,
+    where: Conditions = None,
+    keep: Annotated[
+        str,
+        Option(metavar="first|last|oldest|newest|max:COL|min:COL", help="A group's row to keep."),
+    ] = "first",
     pairs: Annotated[
         bool, Option("--pairs", help="Write matching pairs instead of groups.")
     ] = False,
@@ -60,19 +74,20 @@ def find(
         ),
     ] = None,
     raw: Raw = False,
+    language: Language = "auto",
+    effort: Effort = "normal",
     encoder: Encoder = None,
     scheduler: Scheduler = None,
     reading: ReadOptions,
 ) -> None:
     """Group the duplicate questions of an export."""
-    from askonce.pipelines.cluster.connection import cluster_at
     from askonce.pipelines.search.find.duplicates import ADDED_COLUMNS
     from askonce.pipelines.search.find.finder import check_options, find_duplicates
     from askonce.pipelines.search.find.verdicts import read_labels
     from askonce.pipelines.search.rows import read_rows
     from askonce.pipelines.tables.writing import PAGE_EXTENSIONS, Output
 
-    check_options(threshold, precision, keep, has_labels=labels is not None)
+    check_options(threshold, precision, keep, where, has_labels=labels is not None)
     destination = Output(output, raw)
     is_page = destination.extension in PAGE_EXTENSIONS
     if is_page and pairs:
@@ -83,7 +98,7 @@ def find(
     destination.check_fits(rows.table, added_columns=len(ADDED_COLUMNS))
     # The review page saves its labels as plain UTF-8, whatever the export is.
     of_labels = replace(ReadOptions(), columns=reading.columns, positive=reading.positive)
-    with cluster_at(scheduler):
+    with on_cluster(scheduler):
         found = find_duplicates(
             rows,
             against=read_rows(against, reading, text, id, lenient=True) if against else None,
@@ -93,6 +108,10 @@ def find(
             precision=precision,
             keep=keep,
             encoder=encoder,
+            language=language,
+            effort=effort,
+            within=within,
+            where=where,
         )
         if is_page:
             destination.write_page(found.page())
@@ -114,99 +133,28 @@ def topics(
     ] = False,
     output: Out = None,
     raw: Raw = False,
+    language: Language = "auto",
+    effort: Effort = "normal",
     encoder: Encoder = None,
     scheduler: Scheduler = None,
     reading: ReadOptions,
 ) -> None:
     """List the most-asked questions of an export, with their counts."""
-    from askonce.pipelines.cluster.connection import cluster_at
     from askonce.pipelines.search import find_topics
     from askonce.pipelines.search.rows import read_rows
     from askonce.pipelines.tables.writing import Output
 
     destination = Output(output, raw)
     destination.check(file)
-    with cluster_at(scheduler):
-        found = find_topics(read_rows(file, reading, text, id), top=top, encoder=encoder)
+    with on_cluster(scheduler):
+        found = find_topics(
+            read_rows(file, reading, text, id),
+            top=top,
+            encoder=encoder,
+            language=language,
+            effort=effort,
+        )
     table = found.rows() if rows else found.table()
     destination.check_fits(table, added_columns=0)
     destination.write(table)
     logger.info("%r", found)
-
-
-def add(
-    index: Index,
-    file: Export,
-    *,
-    text: TextColumns = None,
-    id: IdColumn = None,
-    encoder: Encoder = None,
-    reading: ReadOptions,
-) -> None:
-    """Store a file's rows. A known id is replaced."""
-    from askonce.pipelines.search import QuestionIndex
-    from askonce.pipelines.search.rows import read_rows
-
-    QuestionIndex(index, encoder).add(read_rows(file, reading, text, id))
-
-
-def remove(index: Index, ids: Annotated[list[str], Argument(metavar="ID...")]) -> None:
-    """Remove rows by their ids."""
-    from askonce.pipelines.search import QuestionIndex
-
-    QuestionIndex(index).remove(ids)
-
-
-def query(
-    index: Index,
-    question: Annotated[str | None, Argument(metavar="[TEXT]", help="A new question.")] = None,
-    *,
-    file: Annotated[
-        str | None, Option("--file", metavar="FILE", help="Ask for each row of this file instead.")
-    ] = None,
-    top: Annotated[int, Option(metavar="K", help="Matches for each question.")] = 5,
-    text: TextColumns = None,
-    id: IdColumn = None,
-    output: Out = None,
-    raw: Raw = False,
-    as_json: AsJson = False,
-    encoder: Encoder = None,
-    reading: ReadOptions,
-) -> None:
-    """List the stored questions that are most likely to ask the same, best first."""
-    from askonce.pipelines.search import Match, QuestionIndex
-    from askonce.pipelines.tables.writing import Output
-
-    if (question is None) == (file is None) or (as_json and output):
-        fail("Give either TEXT or --file FILE, and either --json or -o OUT or neither.")
-    destination, stored = Output(output, raw), QuestionIndex(index, encoder)
-    for source in (file, str(index)):
-        destination.check(source)
-    names = list(Match.__annotations__)
-    if file is None:
-        records = list(map(asdict, stored.query(question or "", top)))
-    else:
-        from askonce.pipelines.search.rows import read_rows
-
-        rows, names = read_rows(file, reading, text, id), ["query_id", "query", *names]
-        answers = zip(rows.ids, rows.texts, stored.query_many(rows.texts, top), strict=True)
-        records = [
-            {"query_id": asking, "query": asked, **asdict(match)}
-            for asking, asked, matches in answers
-            for match in matches
-        ]
-    if as_json:
-        show_json(records)
-    else:
-        destination.write_records(names, [list(record.values()) for record in records])
-
-
-def info(index: Index, as_json: AsJson = False) -> None:
-    """Say what an index holds."""
-    from askonce.pipelines.search import QuestionIndex
-
-    facts = QuestionIndex(index).info()
-    if as_json:
-        show_json(facts)
-    else:
-        show("\n".join(f"{name:15} {value}" for name, value in facts.items()))

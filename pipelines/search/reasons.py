@@ -2,6 +2,7 @@
 
 import regex
 
+from askonce.features.text.any_language import differences, plain_wording_of
 from askonce.features.text.cleaning import copy_key
 from askonce.features.text.conflicts import conflicts_of, own_names, own_numbers
 from askonce.features.text.strings import MAX_CHARACTERS
@@ -15,7 +16,7 @@ _ALIKE_ENOUGH_TO_WARN = 0.4
 _LIKELY, _POSSIBLE = 0.5, 0.1
 
 
-def reason_for(first: str, second: str, probability: float) -> str:
+def reason_for(first: str, second: str, probability: float, is_english: bool = True) -> str:
     """For two cleaned texts.
 
     >>> reason_for("Does the Oslo shop open at 7?", "Does the Rome shop open at 9?", 0.1)
@@ -26,6 +27,8 @@ def reason_for(first: str, second: str, probability: float) -> str:
     if copy_key(first) == copy_key(second):
         return "exact copy"
     first, second = first[:MAX_CHARACTERS], second[:MAX_CHARACTERS]
+    if not is_english:
+        return _in_any_language(first, second, probability)
     if not (is_readable(first) and is_readable(second)):
         return "similar spelling" if probability >= _POSSIBLE else "little in common"
     a, b = wording_of(first), wording_of(second)
@@ -37,16 +40,28 @@ def reason_for(first: str, second: str, probability: float) -> str:
         if probability < _LIKELY and not warnings:
             warnings = [f"words differ ({changed})"]
     else:
-        likeness = _by_meaning(a, b, probability)
+        shared = [word for stem, word in a.content.items() if stem in b.content]
+        likeness = _by_meaning(shared, probability)
     return f"{likeness}; check: {', '.join(warnings)}" if warnings else likeness
 
 
-def _by_meaning(a: Wording, b: Wording, probability: float) -> str:
+def _in_any_language(first: str, second: str, probability: float) -> str:
+    a, b = plain_wording_of(first), plain_wording_of(second)
+    shared, *own = differences(first, second)
+    if word_overlap(a, b) < _MOSTLY:
+        return _by_meaning(shared, probability)
+    if not any(own):
+        return "the same words"
+    if probability >= _LIKELY and not any(conflicts_of(a, b)):
+        return "mostly the same words"
+    return f"mostly the same words; check: words differ ({' / '.join(map(_listing, own))})"
+
+
+def _by_meaning(shared: list[str], probability: float) -> str:
     if probability >= _LIKELY:
         likeness = "similar meaning"
     else:
         likeness = "a related question" if probability >= _POSSIBLE else "a different question"
-    shared = [word for stem, word in a.content.items() if stem in b.content]
     longest = sorted(shared, key=len, reverse=True)
     return f"{likeness}; both mention {_listing(longest)}" if shared else likeness
 

@@ -1,15 +1,36 @@
 """An export as rows with an id and a text, from a file, a DataFrame or a list of strings."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Any, TypeAlias
+from functools import cached_property, partial
+from typing import TypeAlias
 
 import pandas as pd
 
 from askonce.features.errors import ArgumentError, DataError, argument, worded
 from askonce.features.text.cleaning import lines_of, template_lines, without_templates
 from askonce.logs import get_logger
+from askonce.pipelines.exports.cells import (
+    Column,
+    chosen_column,
+    column_at,
+    column_named,
+    first_column,
+    text_of,
+    without_rich_text,
+)
+from askonce.pipelines.exports.fields import key_in, link_in
+from askonce.pipelines.exports.names import (
+    BODIES,
+    FIELDS,
+    IDS,
+    IDS_IF_UNIQUE,
+    NO_QUESTIONS,
+    TITLES,
+    plain_name,
+)
+from askonce.pipelines.exports.records import find_records
 from askonce.pipelines.tables import columns, headers
 from askonce.pipelines.tables.options import ReadOptions
 from askonce.pipelines.tables.reading import about, read_table
@@ -17,10 +38,6 @@ from askonce.pipelines.tables.reading import about, read_table
 logger = get_logger(__name__)
 
 Names = str | Sequence[str] | None
-
-_TITLES = ("title", "subject", "summary", "question")
-_BODIES = ("question", "text", "description", "body", "message")
-_IDS = ("id", "issueid", "ticketid", "questionid", "postid")
 
 
 @dataclass(frozen=True)
@@ -30,7 +47,31 @@ class Rows:
     table: pd.DataFrame
     ids: list[str]
     texts: list[str]
+    """Empty for a row that is no question."""
     is_numbered: bool
+    no_questions: frozenset[int] = frozenset()
+    """The places of pull requests and answers."""
+
+    @cached_property
+    def known_fields(self) -> dict[str, Column]:
+        """Those of `FIELDS` that the table has, by their role."""
+        found = {role: first_column(self.table, names) for role, names in FIELDS.items()}
+        if (link := found["link"]) and not any(at.startswith("http") for at in link[1]):
+            found["link"] = None
+        # A column of this name that repeats, or is the id, is no ticket's number.
+        if (key := found["key"]) and (key[1] == self.ids or len(set(key[1])) < len(key[1]) / 2):
+            found["key"] = None
+        return {role: column for role, column in found.items() if column}
+
+    def column(self, name: str) -> Column:
+        """By its name or position, or by a role of `FIELDS` such as state."""
+        found = column_named(self.table, name) or self.known_fields.get(plain_name(name))
+        return found or chosen_column(self.table, name)
+
+    def key_and_link(self, row: int) -> tuple[str, str]:
+        """Either may be empty."""
+        fields = {role: cells[row] for role, (_, cells) in self.known_fields.items()}
+        return key_in(fields), link_in(fields)
 
 
 Questions: TypeAlias = pd.DataFrame | Iterable[str] | Rows
@@ -44,10 +85,13 @@ def read_rows(
     lenient: bool = False,
 ) -> Rows:
     """Read an export. With `lenient`, named columns that it lacks give way to the usual."""
-    names = _listed(text) + list(_TITLES + _BODIES if lenient or not text else ())
-    table = read_table(source, options, partial(headers.find_text_header, names=names), "text")
+    names = listed(text) + list(TITLES + BODIES if lenient or not text else ())
+    find_header = partial(headers.find_text_header, names=names)
+    table = read_table(
+        source, options, find_header, "text", partial(find_records, text_names=names)
+    )
     with about(source):
-        return _rows_of_table(table, _listed(text), id, lenient, f"{source}: ")
+        return _rows_of_table(table, listed(text), id, lenient, source)
 
 
 def as_rows(
@@ -57,81 +101,122 @@ def as_rows(
     if isinstance(data, Rows):
         return data
     if isinstance(data, pd.DataFrame):
-        return _rows_of_table(data, _listed(text), id, lenient)
+        return _rows_of_table(data, listed(text), id, lenient)
     if isinstance(data, str) or not isinstance(data, Iterable):
         raise ArgumentError("Give a DataFrame or a list of texts.")
     return _rows_of_table(pd.DataFrame({"text": list(data)}, dtype=object), [], None, lenient)
 
 
 def clean_texts(
-    texts: Sequence[str], known: dict[str, int] | None = None
+    texts: Sequence[str], known: dict[str, int] | None = None, find_templates: bool = True
 ) -> tuple[list[str], dict[str, int]]:
     """The texts as they are compared, and their template lines together with the `known` ones."""
-    rows = list(map(lines_of, texts))
-    found = template_lines(rows)
+    lines = {text: lines_of(text) for text in dict.fromkeys(texts)}
+    found = template_lines(lines.values()) if find_templates else {}
     if found:
         commonest = max(sorted(found), key=found.__getitem__)[:60]
         logger.info("Ignoring %d lines that many rows share, such as %r", len(found), commonest)
     templates = found | (known or {})
-    return [without_templates(lines, templates) for lines in rows], templates
+    cleaned = {text: without_templates(own, templates) for text, own in lines.items()}
+    return [cleaned[text] for text in texts], templates
 
 
 def table_of_text(table: pd.DataFrame) -> pd.DataFrame:
     """A caller's DataFrame with strings in its cells, as a file's table has."""
-    return table.astype(object).map(_text).astype(object)
+    return table.astype(object).map(text_of).astype(object)
+
+
+def listed(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(names or [])
 
 
 def _rows_of_table(
-    table: pd.DataFrame, text: list[str], id: str | None, lenient: bool, prefix: str = ""
+    table: pd.DataFrame, text: list[str], id: str | None, lenient: bool, source: str = ""
 ) -> Rows:
     if lenient:
-        text = text if all(columns.has(table, part) for part in text) else []
-        id = id if id and columns.has(table, id) else None
+        text = text if all(_has(table, part) for part in text) else []
+        id = id if id and _has(table, id) else None
     advice = worded(
         python="text=, which takes a name or a list, and id=",
         command="--text COL, which can be repeated, and --id COL",
     )
-    texts = [columns.resolve(table, part, advice) for part in text] or _usual_texts(table, advice)
-    ids = [columns.resolve(table, id, advice)] if id else _first_of(table, _IDS)
-    taken = " and ".join(repr(table.columns[at]) for at in texts)
-    named = f"the column {table.columns[ids[0]]!r}" if ids else "the row's number"
+    parts = [_one_column(table, part, advice) for part in text] or _usual_texts(table, advice)
+    taken, prefix = " and ".join(repr(name) for name, _ in parts), source and f"{source}: "
+    others = _no_questions(table, prefix)
+    texts = [
+        "" if at in others else "\n".join(map(without_rich_text, filter(None, row)))
+        for at, row in enumerate(zip(*(cells for _, cells in parts), strict=True))
+    ]
+    if source and len(table) > len(others) and not any(map(str.strip, texts)):
+        raise columns.ask_for_columns(table, f"the text, {taken}, is empty in every row", advice)
+    ids = _one_column(table, id, advice) if id else _usual_ids(table, others)
+    named = f"the column {ids[0]!r}" if ids else "the row's number"
     logger.info("%sthe text is %s, and the id is %s", prefix, taken, named)
-    cells = zip(*(_cells(table, at) for at in texts), strict=True)
-    joined = ["\n".join(filter(None, row)) for row in cells]
     if not ids:
-        return Rows(table, [str(number) for number in range(1, len(table) + 1)], joined, True)
-    return Rows(table, _checked_ids(_cells(table, ids[0]), joined), joined, False)
+        return Rows(table, list(map(str, range(1, len(table) + 1))), texts, True, others)
+    return Rows(table, _checked_ids(ids[1], texts, others), texts, False, others)
 
 
-def _usual_texts(table: pd.DataFrame, advice: str) -> list[int]:
-    title = _first_of(table, _TITLES)
-    body = _first_of(table, _BODIES, but=title)
-    if not title + body and table.shape[1] != 1:
+def _has(table: pd.DataFrame, part: str) -> bool:
+    return columns.has(table, part) or bool(column_named(table, part))
+
+
+def _one_column(table: pd.DataFrame, part: str, advice: str) -> Column:
+    if columns.has(table, part):
+        return column_at(table, columns.resolve(table, part, advice))
+    return chosen_column(table, part, advice)
+
+
+def _usual_texts(table: pd.DataFrame, advice: str) -> list[Column]:
+    """The first title and the first body that are not all empty."""
+    titles, bodies = (list(_columns_among(table, names)) for names in (TITLES, BODIES))
+    title = [column for column in titles if any(column[1])][:1]
+    body = [column for column in bodies if any(column[1]) and [column] != title][:1]
+    if not titles + bodies and table.shape[1] != 1:
         fault = "no text column (such as question, title or description)"
         raise columns.ask_for_columns(table, fault, advice)
-    return title + body or [0]
+    return title + body or (titles + bodies)[:1] or [column_at(table, 0)]
 
 
-def _first_of(table: pd.DataFrame, names: Sequence[str], but: Sequence[int] = ()) -> list[int]:
-    return [at for name in names for at in columns.matching(table, [name]) if at not in but][:1]
+def _usual_ids(table: pd.DataFrame, others: frozenset[int]) -> Column | None:
+    for column in _columns_among(table, IDS):
+        return column
+    for column in _columns_among(table, IDS_IF_UNIQUE):
+        ids = [cell.strip() for at, cell in enumerate(column[1]) if at not in others]
+        if all(ids) and len(set(ids)) == len(ids):
+            return column
+    return None
 
 
-def _cells(table: pd.DataFrame, position: int) -> list[str]:
-    return list(map(_text, table.iloc[:, position].tolist()))
+def _columns_among(table: pd.DataFrame, names: Sequence[str]) -> Iterator[Column]:
+    for name in names:
+        yield from (column_at(table, at) for at in columns.matching(table, [plain_name(name)]))
+        if "." in name and (nested := column_named(table, name)):
+            yield nested
 
 
-def _text(cell: Any) -> str:
-    if isinstance(cell, str):
-        return cell
-    if pd.api.types.is_scalar(cell) and pd.isna(cell):
-        return ""
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+def _no_questions(table: pd.DataFrame, prefix: str) -> frozenset[int]:
+    places: set[int] = set()
+    for kind, marks in NO_QUESTIONS.items():
+        marked = {
+            at
+            for name, pattern in marks.items()
+            for _, cells in _columns_among(table, [name])
+            for at, cell in enumerate(cells)
+            if re.fullmatch(pattern, cell, re.IGNORECASE | re.DOTALL)
+        }
+        if marked:
+            logger.warning("%s%s, which match nothing: %s.", prefix, kind, f"{len(marked):,}")
+        places |= marked
+    return frozenset(places)
 
 
-def _checked_ids(cells: list[str], texts: list[str]) -> list[str]:
+def _checked_ids(cells: list[str], texts: list[str], others: frozenset[int]) -> list[str]:
     """A row with no text, such as a spreadsheet's padding, may lack an id too."""
     ids, first_rows = list(map(str.strip, cells)), {"": 0}
     for number, (id, text) in enumerate(zip(ids, texts, strict=True), start=1):
+        if number - 1 in others:
+            continue
         if first_rows.setdefault(id, number) != number and (id or lines_of(text)):
             fault = f"the id {id[:80]!r} of row {first_rows[id]} again" if id else "no id"
             raise DataError(
@@ -139,7 +224,3 @@ def _checked_ids(cells: list[str], texts: list[str]) -> list[str]:
                 f"column with {argument('id')}."
             )
     return ids
-
-
-def _listed(names: Names) -> list[str]:
-    return [names] if isinstance(names, str) else list(names or [])

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from askonce.features.errors import DataError, InputError, worded
+from askonce.pipelines.exports.names import plain_name
 from askonce.pipelines.tables.labels import standard_label
 from askonce.pipelines.tables.reading import column_text
 
@@ -64,11 +65,6 @@ def label_column(table: pd.DataFrame, given: Sequence[str]) -> int:
 def is_headerless(table: pd.DataFrame) -> bool:
     """Whether the reader had to number the columns."""
     return isinstance(table.columns, pd.RangeIndex)
-
-
-def plain_name(name: str) -> str:
-    """What spellings of one column's name share."""
-    return re.sub(r"[\s_.\ufeff-]+", "", name.casefold())
 
 
 def _is_value(cell: str) -> bool:

@@ -11,6 +11,7 @@ from typing import Any
 
 from askonce.features.errors import DataError, check_choice
 from askonce.logs import get_logger
+from askonce.pipelines.tables.limits import check_rows
 from askonce.pipelines.tables.options import ReadOptions
 
 logger = get_logger(__name__)
@@ -48,6 +49,7 @@ def read_delimited(
         for row in reader:
             if row:
                 rows[line] = row
+                check_rows(len(rows))
             if reader.line_num > line:
                 spanning.append(line)
             line = reader.line_num + 1
@@ -67,12 +69,17 @@ def read_delimited(
 
 def as_text(content: bytes, options: ReadOptions) -> io.TextIOWrapper:
     """The content's lines, with their ends as they are."""
+    return io.TextIOWrapper(io.BytesIO(content), text_encoding(options), newline="")
+
+
+def text_encoding(options: ReadOptions) -> str:
+    """The codec for `--encoding`. That for UTF-8 passes over a byte order mark."""
     try:
-        encoding = codecs.lookup(options.encoding).name
-        encoding = "utf-8-sig" if encoding == "utf-8" else encoding
-        return io.TextIOWrapper(io.BytesIO(content), encoding, newline="")
+        "".encode(options.encoding)
     except LookupError as error:
         raise DataError(f"--encoding {options.encoding} is not a text encoding.") from error
+    encoding = codecs.lookup(options.encoding).name
+    return "utf-8-sig" if encoding == "utf-8" else encoding
 
 
 def cell_too_long(line: int) -> str:

@@ -3,8 +3,13 @@
 import datetime
 import io
 import json
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import count
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
@@ -13,10 +18,15 @@ from python_calamine import CalamineError, CalamineWorkbook
 from askonce.features.errors import DataError, check_choice
 from askonce.features.text.strings import encodable
 from askonce.pipelines.tables.delimited import Rows, as_text
+from askonce.pipelines.tables.error_cells import error_cells
+from askonce.pipelines.tables.limits import check_keys, check_rows, check_size
 from askonce.pipelines.tables.options import ReadOptions
-from askonce.pipelines.tables.unpack import check_size
 
 PARQUET_MAGIC = b"PAR1"
+
+FindRecords = Callable[[list[Any]], list[dict[str, Any]]]
+
+_NOT_SPACE = re.compile(r"\S")
 
 
 def read_workbook(content: bytes, options: ReadOptions) -> Rows:
@@ -28,23 +38,27 @@ def read_workbook(content: bytes, options: ReadOptions) -> Rows:
             check_choice("sheet", options.sheet, names)
             names = [options.sheet]
         filled = [sheet for sheet in map(workbook.get_sheet_by_name, names) if sheet.height]
-    except CalamineError as error:
+        errors_of = {sheet.name: error_cells(content, sheet.name) for sheet in filled}
+    except (CalamineError, ParseError, KeyError) as error:
         raise DataError(f"it can't be read as a workbook ({error}).") from error
     filled = [sheet for sheet in filled if sheet.width > 1] or filled
     if len(filled) > 1:
         listing = ", ".join(sheet.name for sheet in filled)
         raise DataError(f"it has several sheets ({listing}). Name one with --sheet.")
-    return {
-        line: [_cell_text(cell) for cell in row]
-        for sheet in filled
-        for line, row in enumerate(sheet.to_python(), start=(sheet.start or (0,))[0] + 1)
-    }
+    rows = {}
+    for sheet in filled:
+        (top, left), errors = sheet.start or (0, 0), errors_of[sheet.name]
+        for number, row in enumerate(sheet.to_python(), start=top):
+            cells = enumerate(map(cell_text, row), start=left)
+            rows[number + 1] = [errors.get((number, at), cell) for at, cell in cells]
+    return rows
 
 
 def read_parquet(content: bytes, options: ReadOptions) -> pd.DataFrame:
     """The table with its own column types, so that they are written back as they came."""
     try:
         file = parquet.ParquetFile(pa.BufferReader(content))
+        check_rows(file.metadata.num_rows)
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         check_size(sum(group.total_byte_size for group in groups), options.max_megabytes)
         # Dictionary encoding hides a repeated text's size from the metadata, so count too.
@@ -60,32 +74,55 @@ def read_parquet(content: bytes, options: ReadOptions) -> pd.DataFrame:
     return frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
 
 
-def read_json(content: bytes, options: ReadOptions) -> pd.DataFrame:
-    """A list of objects, or an object a line. Numbers keep their spelling."""
-    lines = as_text(content, options)
-    if lines.read(1000).lstrip().startswith("["):
-        lines.seek(0)
-        records = dict(enumerate(_parse(lines.read(), 1), start=1))
-    else:
-        lines.seek(0)
-        records = {n: _parse(line, n) for n, line in enumerate(lines, start=1) if line.strip()}
-    for number, record in records.items():
+def read_json(content: bytes, options: ReadOptions, find_records: FindRecords) -> pd.DataFrame:
+    """A list of objects, an object a line, or values back to back. Numbers keep their spelling."""
+    values = list(_json_values(as_text(content, options).read()))
+    records = find_records([value for _, value in values])
+    lines = {id(value): line for line, value in values}
+    is_a_line_each = all(id(record) in lines for record in records)
+    return table_of(records, [lines[id(at)] for at in records] if is_a_line_each else None)
+
+
+def plain_records(values: list[Any]) -> list[dict[str, Any]]:
+    """For a file that is its records, in a list or not."""
+    records = [at for value in values for at in (value if isinstance(value, list) else [value])]
+    for number, record in enumerate(records, start=1):
         if not isinstance(record, dict):
             raise DataError(f"record {number} is not a JSON object with a key for each column.")
-    names = dict.fromkeys(name for record in records.values() for name in record)
-    columns = {name: [_cell_text(row.get(name)) for row in records.values()] for name in names}
-    return pd.DataFrame(columns, index=list(records), dtype=object)
+    return records
 
 
-def _parse(text: str, first_line: int) -> Any:
-    try:
-        return json.loads(text.rstrip(), parse_float=_Decimal, parse_constant=lambda _: None)
-    except (ValueError, RecursionError) as error:
-        line = first_line + getattr(error, "lineno", 1) - 1
-        raise DataError(
-            f"line {line} is not valid JSON ({getattr(error, 'msg', error)}). Give a list of "
-            "objects, or one object a line."
-        ) from error
+def table_of(records: Sequence[Mapping[str, Any]], lines: list[int] | None = None) -> pd.DataFrame:
+    """A column of strings for each key. A nested value stays JSON."""
+    check_rows(len(records))
+    names = dict.fromkeys(name for record in records for name in record)
+    check_keys(len(names), len(records))
+    cells = np.empty((len(records), len(names)), dtype=object)
+    for at, name in enumerate(names):
+        cells[:, at] = [cell_text(record.get(name)) for record in records]
+    index = lines or range(1, len(records) + 1)
+    return pd.DataFrame(cells, index, list(map(encodable, names)), dtype=object, copy=False)
+
+
+def _json_values(text: str) -> Iterator[tuple[int, Any]]:
+    """Each with the number of the line on which it starts."""
+    decoder = json.JSONDecoder(parse_float=_Decimal, parse_constant=lambda _: None)
+    line, start, end = 1, 0, 0
+    for number in count(1):
+        if not (found := _NOT_SPACE.search(text, end)):
+            return
+        check_rows(number)
+        line, start = line + text.count("\n", start, found.start()), found.start()
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            # A line of JSON Lines that is cut short fails only on the next.
+            is_lines = number > 1 and text[start] == "{" and text[start + 1 : start + 2] == '"'
+            raise DataError(
+                f"line {line if is_lines else getattr(error, 'lineno', line)} is not valid JSON "
+                f"({getattr(error, 'msg', error)}). Give a list of objects, or one object a line."
+            ) from error
+        yield line, value
 
 
 class _Decimal(float):
@@ -95,7 +132,8 @@ class _Decimal(float):
         self.spelling = spelling
 
 
-def _cell_text(value: Any) -> str:
+def cell_text(value: Any) -> str:
+    """A value of JSON or of a workbook, as the string that a CSV would have."""
     match value:
         case None:
             return ""
@@ -109,4 +147,4 @@ def _cell_text(value: Any) -> str:
         case datetime.date() | datetime.time() | datetime.timedelta():
             return str(value)
         case _:
-            return _cell_text(json.dumps(value, ensure_ascii=False))
+            return cell_text(json.dumps(value, ensure_ascii=False))

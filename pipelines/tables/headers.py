@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from askonce.pipelines.tables.columns import NUMBER, QUESTION_NAMES, plain_name
+from askonce.pipelines.exports.names import plain_name
+from askonce.pipelines.tables.columns import NUMBER, QUESTION_NAMES
 
 _TITLE_ROWS = 50
 _LIKE_A_NAME = re.compile(r"\s*([\w#()./-]+ ?){0,3}\s*")

@@ -3,11 +3,15 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
 
 import pandas as pd
 
 from askonce.features.errors import DataError, InputError
 from askonce.logs import get_logger
+from askonce.pipelines.exports.folder import folder_records
+from askonce.pipelines.exports.xml_rows import xml_records
 from askonce.pipelines.tables import formats
 from askonce.pipelines.tables.delimited import (
     MAX_CELL_CHARACTERS,
@@ -16,7 +20,9 @@ from askonce.pipelines.tables.delimited import (
     as_text,
     cell_too_long,
     read_delimited,
+    text_encoding,
 )
+from askonce.pipelines.tables.limits import MAX_ROWS, check_rows
 from askonce.pipelines.tables.options import ReadOptions
 from askonce.pipelines.tables.unpack import STANDARD_INPUT, ZIP_MAGIC, unpack
 
@@ -25,38 +31,86 @@ logger = get_logger(__name__)
 FindHeader = Callable[[list[list[str]]], int | None]
 """Given the rows, the position of the header among them, or None if they have none."""
 
-_JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"')
+_JSON_START = re.compile(r'\s*(\[\s*){0,2}\{\s*"|\s*(\[\s*\]\s*)+($|\[)')
+_XML_START = re.compile(r"\s*<\?xml\s")
+_HEAD_BYTES = 4096
+_SQLITE = "a SQLite database. If it is an index, name it before the file"
+_UNREAD_STARTS = {
+    b"SQLite format 3": _SQLITE,
+    b"%PDF-": "a PDF",
+    b"7z\xbc\xaf": "a 7z archive",
+    b"\xfd7zXZ": "an xz archive",
+    b"\x28\xb5\x2f\xfd": "a zstd archive",
+    b"Rar!\x1a": "a RAR archive",
+    b"<!DOCTYPE html": "HTML",
+    b"<!doctype html": "HTML",
+}
+_UNREAD_EXTENSIONS = {
+    **dict.fromkeys((".yml", ".yaml"), "YAML"),
+    **dict.fromkeys((".html", ".htm"), "HTML"),
+    **dict.fromkeys((".eml", ".mbox", ".msg", ".pst"), "a mail file"),
+    **dict.fromkeys((".doc", ".docx", ".odt", ".rtf", ".pptx"), "a document"),
+    **dict.fromkeys((".ods", ".numbers"), "a spreadsheet that should be saved as .xlsx"),
+    **dict.fromkeys((".tar", ".tgz", ".bz2"), "an archive that should be unpacked"),
+    **dict.fromkeys((".md", ".markdown"), "one Markdown file, where a folder of them is needed"),
+    ".sql": "SQL",
+    ".toml": "TOML",
+}
 
 
 def read_table(
-    source: str, options: ReadOptions, find_header: FindHeader, one_column: str | None = None
+    source: str,
+    options: ReadOptions,
+    find_header: FindHeader,
+    one_column: str | None = None,
+    find_records: formats.FindRecords = formats.plain_records,
 ) -> pd.DataFrame:
     """Read a file, or `-`. Without a header, the columns are labelled by their positions from 1.
 
-    With `one_column`, a single column will do. It is the name that a .txt file's lines get, and
-    an empty file is then a table with no rows.
+    With `one_column`, a single column will do, and a folder or a list of no records. It is the name
+    that a .txt file's lines get.
     """
     with about(source):
+        if one_column and Path(source).is_dir():
+            return formats.table_of(folder_records(Path(source), options))
         content, extension = unpack(source, options.max_megabytes)
+        _refuse_other_formats(content, extension)
+        head = content[:_HEAD_BYTES].decode(text_encoding(options), errors="replace")
         if content.startswith(formats.PARQUET_MAGIC) or extension == ".parquet":
             table = formats.read_parquet(content, options)
         elif content.startswith(ZIP_MAGIC) or extension in (".xlsx", ".xls"):
             table = _as_table(formats.read_workbook(content, options), source, find_header)
+        elif len(content) <= _HEAD_BYTES and not head.strip():
+            raise DataError("the file is empty.")
         elif one_column and extension == ".txt":
-            lines = [line.rstrip("\r\n") for line in as_text(content, options)]
+            lines = [
+                line.rstrip("\r\n") for line in islice(as_text(content, options), MAX_ROWS + 1)
+            ]
+            check_rows(len(lines))
             table = pd.DataFrame({one_column: lines}, range(1, len(lines) + 1), dtype=object)
-        elif extension in (".json", ".jsonl", ".ndjson") or _JSON_START.match(content):
-            table = formats.read_json(content, options)
+        elif extension in (".json", ".jsonl", ".ndjson") or _JSON_START.match(head):
+            table = formats.read_json(content, options, find_records)
+            if table.columns.empty and one_column:
+                table = pd.DataFrame({one_column: []}, dtype=object)
+        elif extension == ".xml" or _XML_START.match(head):
+            records, content = xml_records(content), b""
+            table = formats.table_of(records)
         else:
             rows = read_delimited(content, source, options, may_be_one_column=bool(one_column))
             table = _as_table(rows, source, find_header)
-        if table.columns.empty and one_column:
-            table = pd.DataFrame({one_column: []}, dtype=object)
-        elif table.columns.empty:
+        if table.columns.empty:
             raise DataError("the file is empty.")
         if (line := line_of_long_cell(table, MAX_CELL_CHARACTERS)) is not None:
             raise DataError(cell_too_long(line))
         return table
+
+
+def _refuse_other_formats(content: bytes, extension: str) -> None:
+    by_start = (name for start, name in _UNREAD_STARTS.items() if content.startswith(start))
+    if name := next(by_start, _UNREAD_EXTENSIONS.get(extension)):
+        raise DataError(
+            f"it is {name}. askonce reads CSV, TSV, JSON, XML, Excel, Parquet and .txt files."
+        )
 
 
 @contextmanager

@@ -12,10 +12,12 @@ from typing import IO
 from xlsxwriter.utility import xl_cell_to_rowcol
 
 from askonce.features.errors import DataError
+from askonce.pipelines.tables.limits import check_size
 
 STANDARD_INPUT = "-"
 ZIP_MAGIC = b"PK\x03\x04"
 
+_ZIPPED_DOCUMENTS = (".docx", ".odt", ".ods", ".pptx", ".numbers")
 _GZIP_MAGIC = b"\x1f\x8b"
 _WORKBOOK_MEMBER = "xl/workbook.xml"
 _USED_RANGE = re.compile(rb'<dimension ref="\w+:([A-Z]+\d+)"')
@@ -31,22 +33,13 @@ def unpack(source: str, max_megabytes: int) -> tuple[bytes, str]:
         with Path(source).open("rb") as file:
             content = _read_within(file, max_megabytes)
     try:
-        if content.startswith(ZIP_MAGIC):
+        if content.startswith(ZIP_MAGIC) and not name.endswith(_ZIPPED_DOCUMENTS):
             content, name = _from_zip(content, max_megabytes)
         elif content.startswith(_GZIP_MAGIC):
             content = _read_within(gzip.open(io.BytesIO(content)), max_megabytes)  # type: ignore[arg-type]  # noqa: SIM115
     except (EOFError, OSError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
         raise DataError(f"the archive is damaged, cut short or locked ({error}).") from error
     return content, PurePosixPath(name.removesuffix(".gz")).suffix
-
-
-def check_size(size: int, max_megabytes: int) -> None:
-    """Refuse a table whose unpacked size is past the limit."""
-    if size > max_megabytes * 2**20:
-        raise DataError(
-            f"it unpacks to more than the limit of {max_megabytes} MB. Raise that with "
-            "--max-megabytes, or split the file."
-        )
 
 
 def _read_within(stream: IO[bytes], max_megabytes: int) -> bytes:

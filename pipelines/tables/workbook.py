@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 import xlsxwriter
+from xlsxwriter.exceptions import FileCreateError
 
 from askonce.features.errors import DataError
 from askonce.pipelines.tables.reading import line_of_long_cell
@@ -37,6 +38,14 @@ def check_fits(table: pd.DataFrame, added_columns: int) -> None:
 def write(header: list[str], rows: Iterable[list[Any]], path: Path) -> None:
     """Write one sheet. Only numbers that a spreadsheet keeps exactly become number cells."""
     content = io.BytesIO()
+    try:
+        _fill(content, header, rows)
+    except FileCreateError as error:  # Its temporary files found no room.
+        raise error.args[0] from error
+    path.write_bytes(content.getbuffer())
+
+
+def _fill(content: io.BytesIO, header: list[str], rows: Iterable[list[Any]]) -> None:
     with xlsxwriter.Workbook(content, {"constant_memory": True, "use_zip64": True}) as book:
         sheet = book.add_worksheet()
         for row_number, row in enumerate(chain([header], rows)):
@@ -50,4 +59,3 @@ def write(header: list[str], rows: Iterable[list[Any]], path: Path) -> None:
                     sheet.write_rich_string(row_number, column, text[:1], text[1:2], text[2:])
                 else:
                     sheet.write_string(row_number, column, text)
-    path.write_bytes(content.getbuffer())

@@ -26,8 +26,9 @@ Rows = Iterable[list[Any]]
 PAGE_EXTENSIONS = (".html", ".htm")
 
 _EXTENSIONS = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
-_FORMULA_STARTS = ("=", "+", "-", "@")
-_NUMBER = re.compile(r"[-+]\d*[.,]?\d+([eE][-+]?\d+)?")
+# A spreadsheet may pass over white space before a formula.
+_FORMULA = re.compile(r"\s*+[-=+@]")
+_NUMBER = re.compile(r"[-+](?:\d++(?:[.,]\d++)*+|[.,]\d++)(?:[eE][-+]?\d+)?")
 _BLOCK_ROWS = 20_000
 
 
@@ -113,7 +114,7 @@ def with_columns(table: "pd.DataFrame", added: Mapping[str, Any]) -> "pd.DataFra
     import pandas as pd
 
     theirs = [name if isinstance(name, str) else f"column_{name}" for name in table.columns]
-    ours = _unique([*theirs, *added])[len(theirs) :]
+    ours = unique_names([*theirs, *added])[len(theirs) :]
     for name, new_name in zip(added, ours, strict=True):
         if name != new_name:
             logger.warning("The input has a column %s, so ours is %s.", name, new_name)
@@ -121,7 +122,8 @@ def with_columns(table: "pd.DataFrame", added: Mapping[str, Any]) -> "pd.DataFra
     return joined.set_axis(theirs + ours, axis=1)
 
 
-def _unique(names: Iterable[str]) -> list[str]:
+def unique_names(names: Iterable[str]) -> list[str]:
+    """A name that comes again gets a number."""
     names = list(names)
     unique: list[str] = []
     for name in names:
@@ -145,11 +147,11 @@ def _write_parquet(table: "pd.DataFrame", path: Path) -> None:
     from pyarrow import parquet
 
     columns = [pa.array(table.iloc[:, at]) for at in range(table.shape[1])]
-    parquet.write_table(pa.table(columns, names=_unique(table.columns)), path)
+    parquet.write_table(pa.table(columns, names=unique_names(table.columns)), path)
 
 
 def _write_jsonl(names: list[str], rows: Rows, write: Callable[[str], Any]) -> None:
-    names = _unique(names)
+    names = unique_names(names)
     for row in rows:
         record = dict(zip(names, row, strict=True))
         write(json.dumps(record, ensure_ascii=False, default=str) + "\n")
@@ -157,6 +159,6 @@ def _write_jsonl(names: list[str], rows: Rows, write: Callable[[str], Any]) -> N
 
 def _defuse(cell: Any) -> Any:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) and not _NUMBER.fullmatch(cell):
+    if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell):
         return "'" + cell
     return cell

@@ -10,10 +10,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from askonce.features.collection.search import NOBODY
-from askonce.features.errors import ArgumentError, worded
+from askonce.features.errors import check_probability, worded
 from askonce.pipelines.search.find.groups import group_numbers
 from askonce.pipelines.search.find.scored import ScoredRows
 from askonce.pipelines.search.review.page import review_page
+from askonce.pipelines.search.rows import Rows
 from askonce.pipelines.tables.writing import with_columns
 
 ADDED_COLUMNS = ("group", "duplicate_of", "probability", "reason")
@@ -36,32 +37,42 @@ class Duplicates:
         return replace(self, threshold=threshold)
 
     def table(self) -> pd.DataFrame:
-        """The input's rows and columns, plus `group`, `duplicate_of`, `probability`, `reason`."""
+        """The input's rows and columns, plus `group`, `duplicate_of`, `probability`, `reason`.
+
+        Where the export has ticket numbers or links, `duplicate_of_key` and `duplicate_of_link`
+        follow.
+        """
         scored, count = self._scored, len(self._scored.rows.ids)
         added: dict[str, list[Any]] = {name: [None] * count for name in ADDED_COLUMNS}
-        matches = []
+        matches, kept_of = [], [NOBODY] * count
         for number, (kept, *others) in enumerate(self._groups, start=1):
             matches += [(row, kept) for row in others]
             for row in others if scored.against else (kept, *others):
                 added["group"][row] = number
         for (row, kept), (probability, reason) in zip(matches, self._explain(matches), strict=True):
-            added["duplicate_of"][row] = scored.ids[kept]
+            added["duplicate_of"][row], kept_of[row] = scored.ids[kept], kept
             through = "nearer to others in its group; " * (probability < self.threshold)
             added["probability"][row], added["reason"][row] = probability, through + reason
         kinds = dict(zip(ADDED_COLUMNS, ("Int64", "str", "float64", "str"), strict=True))
         typed = {name: pd.array(cells, dtype=kinds[name]) for name, cells in added.items()}
-        return with_columns(scored.rows.table, typed)
+        named = self._keys_and_links("duplicate_of_{}", kept_of, scored.against or scored.rows)
+        return with_columns(scored.rows.table, typed | named)
 
     def pairs(self) -> pd.DataFrame:
-        """Each candidate at or above the threshold, best first. A copy pairs with its first row."""
+        """Each candidate at or above the threshold, best first. A copy pairs with its first row.
+
+        Where the export has ticket numbers or links, `key1`, `link1`, `key2` and `link2` follow.
+        """
         scored, text_of = self._scored, self._scored.text_of_row.tolist()
-        written = scored.rows.texts + (scored.against.texts if scored.against else [])
-        records = []
-        for a, b, probability in self._pairs_across() if scored.against else self._pairs_within():
-            ids = scored.ids[a], scored.ids[b]
+        found, records = list(self._pairs_across() if scored.against else self._pairs_within()), []
+        for a, b, probability in found:
+            ids, texts = (scored.ids[a], scored.ids[b]), (scored.written[a], scored.written[b])
             reason = scored.reason(text_of[a], text_of[b], probability)
-            records.append((*ids, written[a], written[b], probability, reason))
-        return pd.DataFrame(records, columns=_PAIR_COLUMNS)
+            records.append((*ids, *texts, probability, reason))
+        return pd.DataFrame(records, columns=_PAIR_COLUMNS).assign(
+            **self._keys_and_links("{}1", [at[0] for at in found], scored.rows),
+            **self._keys_and_links("{}2", [at[1] for at in found], scored.against or scored.rows),
+        )
 
     def groups(self) -> list[list[str]]:
         """Each group's ids, the row to keep first."""
@@ -69,7 +80,7 @@ class Duplicates:
 
     def page(self) -> str:
         """The HTML page for reviewing the groups."""
-        return review_page(self._scored, self._rows_of_text, self._ranks, self.threshold)
+        return review_page(self._scored, self._rows_of_text, self.threshold)
 
     def __repr__(self) -> str:
         surplus = sum(len(rows) - 1 for rows in self._groups)
@@ -85,18 +96,11 @@ class Duplicates:
         return summary
 
     @cached_property
-    def _ranks(self) -> list[int]:
-        """Of two rows, the one of lower rank is kept. The other table's rows come first."""
-        own, rows = len(self._scored.rows.ids), np.arange(len(self._scored.ids))
-        in_order = rows if self.keep == "first" else rows[::-1]
-        return (in_order + len(rows) * (rows < own)).tolist()
-
-    @cached_property
     def _rows_of_text(self) -> list[list[int]]:
         """By rank. Of the other table's rows, only a text's first is of interest."""
         own, text_of = len(self._scored.rows.ids), self._scored.text_of_row.tolist()
         rows_of: list[list[int]] = [[] for _ in self._scored.texts]
-        for row in np.argsort(self._ranks).tolist():
+        for row in np.argsort(self._scored.scope.ranks).tolist():
             if text_of[row] != NOBODY and (row < own or not rows_of[text_of[row]]):
                 rows_of[text_of[row]].append(row)
         return rows_of
@@ -110,15 +114,18 @@ class Duplicates:
         joined: dict[int, list[int]] = {}
         for number, rows in zip(self._group_numbers.tolist(), self._rows_of_text, strict=True):
             joined.setdefault(number, []).extend(rows)
-        ranked = (sorted(rows, key=self._ranks.__getitem__) for rows in joined.values())
+        rank_of = self._scored.scope.ranks.__getitem__
+        ranked = (sorted(rows, key=rank_of) for rows in joined.values() if len(rows) > 1)
         return sorted(filter(self._is_group, ranked), key=min)
 
     def _pairs_within(self) -> Iterator[tuple[int, int, float]]:
         for first, *copies in map(sorted, self._copies()):
             yield from ((first, copy, 1.0) for copy in copies)
         for texts, probability in zip(*self._scored.likely(self.threshold), strict=True):
-            a, b = sorted(min(self._rows_of_text[text]) for text in texts)
-            yield a, b, probability
+            rows = [self._rows_of_text[text] for text in texts]
+            if any(self._scored.scope.is_eligible[each[0]] for each in rows):
+                a, b = sorted(map(min, rows))
+                yield a, b, probability
 
     def _pairs_across(self) -> Iterator[tuple[int, int, float]]:
         for target, *copies in self._copies():
@@ -131,15 +138,21 @@ class Duplicates:
         return list(filter(self._is_group, self._rows_of_text))
 
     def _is_group(self, rows: list[int]) -> bool:
-        return len(rows) > 1 and (not self._scored.against or rows[0] >= len(self._scored.rows.ids))
+        return len(rows) > 1 and bool(self._scored.scope.is_eligible[rows[0]])
+
+    def _keys_and_links(self, name: str, rows: list[int], table: Rows) -> dict[str, Any]:
+        """Of these rows of `table`, as far as it has any."""
+        roles = {role: at for at, role in enumerate(("key", "link")) if role in table.known_fields}
+        distinct = set(rows) - {NOBODY} if roles else ()
+        known = {row: self._scored.key_and_link(row) for row in distinct}
+        return {
+            name.format(role): pd.array(
+                [known[row][at] if row in known else None for row in rows], "str"
+            )
+            for role, at in roles.items()
+        }
 
     def _explain(self, matches: Sequence[tuple[int, int]]) -> list[tuple[float, str]]:
         return self._scored.explained(
             self._scored.text_of_row[np.array(matches, int).reshape(-1, 2)]
         )
-
-
-def check_probability(name: str, value: float) -> None:
-    """Refuse a percentage, or worse."""
-    if not 0 <= value <= 1:
-        raise ArgumentError(f"The {name} is a probability from 0 to 1, not {value}.")

@@ -1,21 +1,26 @@
 """Find the duplicates in a collection of questions, with no training."""
 
 import os
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from askonce.features.encoders.loading import EncoderSource
-from askonce.features.errors import ArgumentError, argument, check_choice
-from askonce.models import PairClassifier
-from askonce.models.pretrained.collection_score import collection_encoder, shipped_score
-from askonce.pipelines.artifacts.loading import load_model
-from askonce.pipelines.search.find.duplicates import Duplicates, check_probability
+from askonce.features.errors import ArgumentError, argument, check_probability
+from askonce.models.pretrained.presets import preset_for
+from askonce.pipelines.exports.fields import Where, conditions_of
+from askonce.pipelines.search.find.duplicates import Duplicates
+from askonce.pipelines.search.find.scope import Scope, check_keep
 from askonce.pipelines.search.find.scored import ScoredRows
 from askonce.pipelines.search.find.thresholds import threshold_for
 from askonce.pipelines.search.find.verdicts import Label, labels_in
 from askonce.pipelines.search.rows import Names, Questions, as_rows, table_of_text
 from askonce.pipelines.tables.options import ReadOptions
+
+# scikit-learn takes longer to import than a small export takes to group.
+if TYPE_CHECKING:
+    from askonce.models import PairClassifier
 
 DEFAULT_THRESHOLD = 0.5
 
@@ -26,12 +31,16 @@ def find_duplicates(
     text: Names = None,
     id: str | None = None,
     against: Questions | None = None,
-    model: PairClassifier | str | os.PathLike[str] | None = None,
+    model: "PairClassifier | str | os.PathLike[str] | None" = None,
     threshold: float | None = None,
     labels: pd.DataFrame | list[Label] | None = None,
     precision: float | None = None,
     keep: str = "first",
     encoder: EncoderSource | None = None,
+    language: str = "auto",
+    effort: str = "normal",
+    within: Names = None,
+    where: Where = None,
 ) -> Duplicates:
     """Group the rows of a DataFrame, or a list of texts, that one answer would serve.
 
@@ -44,19 +53,27 @@ def find_duplicates(
         threshold: The least probability of a match; 0.5 by default.
         labels: A DataFrame of labelled pairs, whose verdicts override their scores.
         precision: Choose the threshold that has this precision on `labels`.
-        keep: Which row of a group to keep: "first" or "last".
-        encoder: The hub name or folder of another sentence encoder.
+        keep: Which row of a group to keep: "first", "last", "oldest", "newest", or the one with
+            the highest or lowest number or date in a column: "max:COL", "min:COL".
+        encoder: Another sentence encoder: a hub name, a folder, or an object with `encode`.
+        language: "en", "multi" for about 50 languages, or "auto" to decide from the texts.
+        effort: "fast", which downloads nothing; "normal"; or "best".
+        within: Compare only rows that agree in this column, or in each of a list.
+        where: What a row may be a duplicate of: "state=open", "state!=spam", a list of such, or a
+            dict.
     """
-    check_options(threshold, precision, keep, has_labels=labels is not None)
+    check_options(threshold, precision, keep, where, has_labels=labels is not None)
     rows = as_rows(questions, text, id)
     others = None if against is None else as_rows(against, text, id, lenient=True)
+    scope = Scope.of(rows, others, within, where, keep)
     if isinstance(labels, pd.DataFrame):
         labels = labels_in(table_of_text(labels), ReadOptions())
     if isinstance(model, str | os.PathLike):
+        from askonce.pipelines.artifacts.loading import load_model
+
         model, _ = load_model(os.fspath(model))
-    scored = ScoredRows.of(
-        rows, others, labels or [], collection_encoder(encoder), shipped_score(), model
-    )
+    preset = preset_for(rows.texts + (others.texts if others else []), language, effort, encoder)
+    scored = ScoredRows.of(rows, others, scope, labels or [], preset, model)
     threshold = DEFAULT_THRESHOLD if threshold is None else threshold
     if precision is not None:
         scores = scored.own_scores(np.array(list(scored.verdicts), dtype=int).reshape(-1, 2))
@@ -66,10 +83,11 @@ def find_duplicates(
 
 
 def check_options(
-    threshold: float | None, precision: float | None, keep: str, *, has_labels: bool
+    threshold: float | None, precision: float | None, keep: str, where: Where, *, has_labels: bool
 ) -> None:
     """Refuse wrong values before any work is done."""
-    check_choice("row to keep", keep, ("first", "last"))
+    check_keep(keep)
+    conditions_of(where)
     for name, value in (("threshold", threshold), ("precision", precision)):
         if value is not None:
             check_probability(name, value)

@@ -49,7 +49,8 @@ def merges_of(
     judged, kept_apart = np.asarray(judged, dtype=int), np.array(apart, dtype=int).reshape(-1, 2)
     groups = _Groups(max(pairs.max(initial=0), kept_apart.max(initial=0)) + 1)
     known = _KnownScores(pairs, probabilities, score)
-    links, levels, merges = pairs, probabilities.copy(), []
+    links, levels = pairs, probabilities.copy()
+    merges: list[Merge] = []
     while True:
         forbidden = groups.of_text[kept_apart]
         is_open = (levels >= floor) & ~np.isin(pair_keys(links), pair_keys(forbidden))

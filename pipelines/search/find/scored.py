@@ -10,19 +10,20 @@ from numpy.typing import NDArray
 
 from askonce.features.collection.opposites import Opposites
 from askonce.features.collection.search import NOBODY, Positions
-from askonce.features.collection.signals import encode_texts
-from askonce.features.encoders.sentence_encoder import SentenceEncoder
 from askonce.features.text.cleaning import copy_key, first_of_each
 from askonce.features.text.strings import MAX_CHARACTERS
-from askonce.models.pretrained.collection_score import CollectionScore
 from askonce.models.pretrained.collection_scorer import DECIMALS, CollectionScorer, Judged
+from askonce.models.pretrained.presets import Preset
 from askonce.pipelines.search.find.candidates import (
     candidates_of,
+    candidates_within,
     distinct_pairs,
     neighbourhoods_of,
     pair_keys,
+    pairs_of,
 )
 from askonce.pipelines.search.find.groups import Floats, Merge, Pair, group_numbers, merges_of
+from askonce.pipelines.search.find.scope import Scope
 from askonce.pipelines.search.find.verdicts import Label, labelled_rows
 from askonce.pipelines.search.reasons import reason_for
 from askonce.pipelines.search.rows import Rows, clean_texts
@@ -44,9 +45,13 @@ class ScoredRows:
 
     rows: Rows
     against: Rows | None
+    scope: Scope
     texts: list[str]
+    """A text that several parts of the scope have is here once for each."""
     text_of_row: Positions
     """A position in `texts`, or `NOBODY` for a row that can match nothing."""
+    places: Positions
+    """Each text's in the scorer's collection, which knows no parts."""
     candidates: Positions
     scorer: CollectionScorer
     model: "PairClassifier | None"
@@ -58,37 +63,59 @@ class ScoredRows:
         cls,
         rows: Rows,
         against: Rows | None,
+        scope: Scope,
         labels: Sequence[Label],
-        encoder: SentenceEncoder,
-        score: CollectionScore,
+        preset: Preset,
         model: "PairClassifier | None" = None,
     ) -> Self:
         own, tables = len(rows.ids), [rows, against] if against else [rows]
         cleaned, templates = clean_texts([text for table in tables for text in table.texts])
         distinct, keys = first_of_each(cleaned), list(map(copy_key, cleaned))
-        positions = {key: at for at, key in enumerate(distinct)}
-        text_of_row = np.array([positions.get(key, NOBODY) for key in keys], dtype=np.int64)
-        targets = np.isin(np.arange(len(distinct)), text_of_row[own:]) if against else None
-        texts = list(distinct.values())
-        compared = [text[:MAX_CHARACTERS] for text in texts]
-        collection = neighbourhoods_of(compared, encode_texts(encoder, compared))
-        candidates = candidates_of(collection, targets)
+        place_of = {key: at for at, key in enumerate(distinct)}
+        place_of_row = np.array([place_of.get(key, NOBODY) for key in keys], dtype=np.int64)
+        place_of_row[own:][~scope.is_eligible[own:]] = NOBODY
+        has_text, text_of_row = place_of_row != NOBODY, np.full(len(keys), NOBODY)
+        in_parts, text_of_row[has_text] = np.unique(
+            (scope.parts << 32 | place_of_row)[has_text], return_inverse=True
+        )
+        parts, places = pairs_of(in_parts).T
+
+        spellings = list(distinct.values())
+        compared = [text[:MAX_CHARACTERS] for text in spellings]
+        in_haste = preset.is_in_haste(len(compared))
+        collection = neighbourhoods_of(compared, preset.encode(compared), in_haste)
+        if against or scope.parts.any():
+            targets = np.isin(np.arange(len(places)), text_of_row[own:]) if against else None
+            candidates = candidates_within(collection, places, parts, targets)
+        else:
+            candidates = candidates_of(collection, in_haste)
 
         ids, verdicts = [id for table in tables for id in table.ids], {}
+        labelled_texts = text_of_row.copy()
         for (a, b), label in labelled_rows(labels, ids, keys, own, templates).items():
-            first, second = sorted((positions[keys[a]], positions[keys[b]]))
+            first, second = sorted(labelled_texts[[a, b]].tolist())
+            if first == NOBODY or parts[first] != parts[second]:
+                continue
             if first != second:
                 verdicts[first, second] = label
             elif not label:
                 text_of_row[a if against else b] = NOBODY
         if verdicts:
             candidates = distinct_pairs(np.vstack([candidates, list(verdicts)]))
-        scorer = CollectionScorer(collection, encoder, score)
-        return cls(rows, against, texts, text_of_row, candidates, scorer, model, verdicts)
+        texts = [spellings[place] for place in places.tolist()]
+        scorer = CollectionScorer(collection, preset, preset.score)
+        return cls(
+            rows, against, scope, texts, text_of_row, places, candidates, scorer, model, verdicts
+        )
 
     @cached_property
     def ids(self) -> list[str]:
         return self.rows.ids + (self.against.ids if self.against else [])
+
+    @cached_property
+    def written(self) -> list[str]:
+        """Each row's text, as its author wrote it."""
+        return self.rows.texts + (self.against.texts if self.against else [])
 
     @cached_property
     def probabilities(self) -> Floats:
@@ -111,12 +138,20 @@ class ScoredRows:
     def reason(self, a: int, b: int, probability: float) -> str:
         if a != b and self._linked[a] == self._linked[b]:
             return "labelled as duplicates"
-        return reason_for(self.texts[a], self.texts[b], probability)
+        return reason_for(self.texts[a], self.texts[b], probability, self.scorer.preset.is_english)
 
     def explained(self, pairs: Positions) -> list[tuple[float, str]]:
         """The probability and the reason of each pair."""
-        scored = zip(pairs.tolist(), self.score(pairs).tolist(), strict=True)
-        return [(probability, self.reason(a, b, probability)) for (a, b), probability in scored]
+        keys, order = np.unique(pairs[:, 0] << 32 | pairs[:, 1], return_inverse=True)
+        scored = zip(pairs_of(keys).tolist(), self.score(pairs_of(keys)).tolist(), strict=True)
+        once = [(probability, self.reason(a, b, probability)) for (a, b), probability in scored]
+        return [once[at] for at in order.tolist()]
+
+    def key_and_link(self, row: int) -> tuple[str, str]:
+        """Either may be empty."""
+        own = len(self.rows.ids)
+        table, row = (self.against, row - own) if self.against and row >= own else (self.rows, row)
+        return table.key_and_link(row)
 
     def merges(self, floor: float) -> list[Merge]:
         """Against another table, each text joins its best match there, and nothing else."""
@@ -148,7 +183,7 @@ class ScoredRows:
         if self.model:
             return Judged(self._without_judge(self.candidates), np.empty(0, np.intp), Opposites())
         most = _ALWAYS_JUDGED + int(_JUDGED_A_TEXT * len(self.texts))
-        judged = self.scorer.judged(self.candidates, most)
+        judged = self.scorer.judged(self.places[self.candidates], most)
         return judged._replace(probabilities=judged.probabilities.round(DECIMALS))
 
     @cached_property
@@ -159,7 +194,8 @@ class ScoredRows:
         if not len(pairs):
             return np.empty(0)
         if not self.model:
-            return self.scorer.probabilities(pairs, self._judged.opposites).round(DECIMALS)
+            places, opposites = self.places[pairs], self._judged.opposites
+            return self.scorer.probabilities(places, opposites).round(DECIMALS)
         return self.model.predict_proba(self._text_array[pairs])[:, 1].round(DECIMALS)
 
     @cached_property

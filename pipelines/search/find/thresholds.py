@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.metrics import precision_recall_curve
 
 from askonce.logs import get_logger
 
@@ -16,12 +15,14 @@ _MOST_PAIRS_DEMANDED = 50
 
 
 def threshold_for(
-    precision: float, scores: NDArray[np.float64], labels: NDArray[np.bool_], fallback: float
+    precision: float, scores: NDArray[np.floating], labels: NDArray[np.bool_], fallback: float
 ) -> float:
     """The lowest labelled duplicate's score at which the labelled pairs have this precision.
 
     It must rest on enough pairs for one wrong match to fit in: 20 for a precision of 0.95.
     """
+    from sklearn.metrics import precision_recall_curve
+
     needed = math.ceil(round(1 / max(1 - precision, 1 / _MOST_PAIRS_DEMANDED), 6))
     needed = max(needed, _LEAST_PAIRS)
     duplicates, others = int(labels.sum()), int((~labels).sum())

@@ -9,18 +9,15 @@ import pandas as pd
 from askonce.features.collection.search import NOBODY, Positions
 from askonce.features.encoders.loading import EncoderSource
 from askonce.features.errors import ArgumentError, argument
-from askonce.models.pretrained.collection_score import (
-    Floats,
-    collection_encoder,
-    logistic,
-    shipped_score,
-)
+from askonce.models.pretrained.collection_score import Floats, logistic
+from askonce.models.pretrained.presets import preset_for
 from askonce.pipelines.search.find.groups import group_numbers, merges_of
+from askonce.pipelines.search.find.scope import Scope
 from askonce.pipelines.search.find.scored import ScoredRows
 from askonce.pipelines.search.rows import Names, Questions, as_rows
 from askonce.pipelines.tables.writing import with_columns
 
-TOPIC_LEVEL = 0.08
+TOPIC_LEVEL = 0.16
 
 
 @dataclass(frozen=True, repr=False)
@@ -75,6 +72,8 @@ def find_topics(
     id: str | None = None,
     top: int | None = None,
     encoder: EncoderSource | None = None,
+    language: str = "auto",
+    effort: str = "normal",
 ) -> Topics:
     """Count how often each question is asked, in whatever words, for whoever writes the FAQ.
 
@@ -83,9 +82,12 @@ def find_topics(
         text: The text's column, or a list of columns to join. By default, the usual names.
         id: The id's column. By default a usual name, else the row's number from 1.
         top: Keep only so many of the largest topics.
-        encoder: The hub name or folder of another sentence encoder.
+        encoder: Another sentence encoder: a hub name, a folder, or an object with `encode`.
+        language: "en", "multi" for about 50 languages, or "auto" to decide from the texts.
+        effort: "fast", which downloads nothing; "normal"; or "best".
     """
     if top is not None and top < 1:
         raise ArgumentError(f"{argument('top')} takes a number from 1, not {top}.")
     rows = as_rows(questions, text, id)
-    return Topics(ScoredRows.of(rows, None, [], collection_encoder(encoder), shipped_score()), top)
+    preset = preset_for(rows.texts, language, effort, encoder)
+    return Topics(ScoredRows.of(rows, None, Scope.of(rows), [], preset), top)

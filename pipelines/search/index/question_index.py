@@ -1,36 +1,39 @@
 """A stored collection that answers "was this asked before?"."""
 
+import json
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import count
+from itertools import islice
 from pathlib import Path
+from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from askonce.features.collection.signals import encode_texts
+from askonce.features.encoders.base import Vectors
 from askonce.features.encoders.loading import EncoderSource
-from askonce.features.encoders.sentence_encoder import SentenceEncoder, Vectors
-from askonce.features.errors import ArgumentError, argument
+from askonce.features.errors import ArgumentError, argument, check_probability
 from askonce.features.progress import chunks
-from askonce.features.text.cleaning import (
-    copy_key,
-    first_of_each,
-    key_hash,
-    lines_of,
-    without_templates,
-)
+from askonce.features.text.cleaning import copy_key, key_hash, lines_of, without_templates
 from askonce.features.text.strings import MAX_CHARACTERS, encodable
 from askonce.logs import get_logger
-from askonce.models.pretrained.collection_score import collection_encoder, shipped_score
 from askonce.models.pretrained.collection_scorer import DECIMALS, CollectionScorer
-from askonce.pipelines.search.index.snapshot import Snapshot
-from askonce.pipelines.search.index.store import Store, transaction
+from askonce.models.pretrained.presets import Preset, notice_foreign
+from askonce.pipelines.exports.fields import Condition, Where, conditions_of, name_among
+from askonce.pipelines.search.index.database import transaction
+from askonce.pipelines.search.index.encoder_choice import EncoderChoice, settings_for
+from askonce.pipelines.search.index.results import Changes, Match
+from askonce.pipelines.search.index.schema import DamageError, Settings
+from askonce.pipelines.search.index.snapshot import Snapshot, keep_side_file
+from askonce.pipelines.search.index.store import Question, Store
 from askonce.pipelines.search.reasons import reason_for
 
+# These import pandas, which a query does without.
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from askonce.pipelines.search.index.update import Update
     from askonce.pipelines.search.rows import Names, Questions
 
 logger = get_logger(__name__)
@@ -38,40 +41,59 @@ logger = get_logger(__name__)
 MOST_MATCHES = 1000
 
 _JUDGED_A_QUERY = 8
+# After a write, one thread reads the new revision for them all.
+_BUILDING = Lock()
 
 
 @dataclass(frozen=True)
-class Match:
-    """A stored question, and how likely it is that one answer would serve it and the query.
+class _Query:
+    cleaned: str
+    vector: Vectors
+    top: int
+    conditions: tuple[Condition, ...]
+    excluded_id: str | None
+    excluded_text: str | None
 
-    Attributes:
-        id: The stored row's id.
-        text: Its text, as it was written.
-        probability: From 0 to 1.
-        reason: What the two texts share, and any difference to check.
-    """
-
-    id: str
-    text: str
-    probability: float
-    reason: str
+    def admits(self, row: Question) -> bool:
+        if row.id == self.excluded_id or row.text == self.excluded_text:
+            return False
+        fields = json.loads(row.fields) if self.conditions else {}
+        return all(each.admits(fields.get(each.column)) for each in self.conditions)
 
 
 class QuestionIndex:
     """The index in one file. Each call sees what other processes have written by then.
 
+    One object serves many threads. An index keeps the encoder, language and effort of its first
+    write, so later calls need none of them.
+
     Args:
-        path: The SQLite file. The first `add` makes it.
-        encoder: The hub name or folder of another sentence encoder.
+        path: The SQLite file. The first `add` or `sync` makes it.
+        encoder: Another sentence encoder: a hub name, a folder, or an object with `encode`.
+        language: "en", "multi" for about 50 languages, or "auto" to decide from the first rows.
+        effort: "fast", which downloads nothing; "normal", the default; or "best".
     """
 
-    def __init__(self, path: str | os.PathLike[str], encoder: EncoderSource | None = None) -> None:
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        encoder: EncoderSource | None = None,
+        *,
+        language: str = "auto",
+        effort: str | None = None,
+    ) -> None:
         self.path = Path(path)
-        self._encoder_source = encoder
+        self._choice = EncoderChoice(encoder, language, effort)
+        self._opened: tuple[object, Preset] | None = None
         self._snapshot: Snapshot | None = None
 
     def add(
-        self, questions: "Questions", *, text: "Names" = None, id: str | None = None
+        self,
+        questions: "Questions",
+        *,
+        text: "Names" = None,
+        id: str | None = None,
+        store: "Names" = None,
     ) -> list[str]:
         """Store rows, and give their ids. A known id is replaced.
 
@@ -79,122 +101,246 @@ class QuestionIndex:
             questions: A DataFrame, or a list of texts.
             text: The text's column, or a list of columns to join. By default, the usual names.
             id: The id's column. By default a usual name, else the rows are numbered.
+            store: Columns to keep besides the key, link, state and dates.
         """
-        # It imports pandas, which a query does without.
-        from askonce.pipelines.search.rows import as_rows, clean_texts
+        return self._write(questions, text, id, store, is_sync=False, force=True).ids
 
-        rows, encoder = as_rows(questions, text, id), self._encoder
+    def sync(
+        self,
+        questions: "Questions",
+        *,
+        text: "Names" = None,
+        id: str | None = None,
+        store: "Names" = None,
+        force: bool = False,
+    ) -> Changes:
+        """Make the index equal to an export: `add` its rows, and remove all others.
+
+        Args:
+            questions: A DataFrame, or a list of texts.
+            text: As for `add`, and so are `id` and `store`.
+            force: Go on even if over half of the stored rows would be dropped.
+        """
+        return self._write(questions, text, id, store, is_sync=True, force=force).changes
+
+    def remove(self, ids: Iterable[str], *, missing_ok: bool = False) -> None:
+        """Remove the rows with these `ids`. If one is unknown, none are, unless `missing_ok`."""
+        ids = [ids] if isinstance(ids, str) else list(dict.fromkeys(map(str, ids)))
+        with transaction(self.path, write=True) as store:
+            known = [id for id in ids if id == encodable(id) and store.question(id)]
+            if not missing_ok and (unknown := sorted(set(ids).difference(known))):
+                raise ArgumentError(f"{self.path} has no id {unknown[0]!r}. Nothing was removed.")
+            store.upgrade()
+            for id in known:
+                store.remove(id)
+            store.close_revision()
+        logger.info("Rows: %s removed", f"{len(known):,}")
+        self._keep_side_file()
+
+    def query(
+        self,
+        text: str,
+        top: int = 5,
+        *,
+        threshold: float = 0,
+        where: Where = None,
+        exclude: str | None = None,
+    ) -> list[Match]:
+        """The likeliest duplicates of a question, best first.
+
+        Args:
+            text: The question.
+            top: At most so many matches.
+            threshold: The least probability. By default there is none.
+            where: Only rows whose stored columns fit: "state=open", a list of such, or a dict.
+            exclude: The id of a row that must not match, such as the question's own.
+        """
+        return self._answers([text], top, threshold, where, [(exclude, None)])[0]
+
+    def query_many(
+        self,
+        texts: Sequence[str],
+        top: int = 5,
+        *,
+        threshold: float = 0,
+        where: Where = None,
+        exclude: Sequence[str] | bool = False,
+    ) -> list[list[Match]]:
+        """`query` for each of several `texts`, with the same `top`, `threshold` and `where`.
+
+        `exclude` has an id for each text. Or it is True, for the rows spelled just like the text.
+        """
+        excluded: list[tuple[str | None, str | None]]
+        if isinstance(exclude, bool):
+            excluded = [(None, encodable(text) if exclude else None) for text in texts]
+        elif isinstance(exclude, str) or len(exclude) != len(texts):
+            raise ArgumentError(f"{argument('exclude')} takes an id for each text.")
+        else:
+            excluded = [(id, None) for id in exclude]
+        return self._answers(texts, top, threshold, where, excluded)
+
+    def rows(self, where: Where = None) -> "pd.DataFrame":
+        """The stored rows that fit `where`: `id`, `text` and the stored columns."""
+        import pandas as pd
+
+        from askonce.pipelines.tables.writing import unique_names
+
+        with transaction(self.path) as store:
+            columns, conditions = store.settings.columns, _conditions(where, store.settings)
+            rows = [(at.id, at.text, json.loads(at.fields)) for at in store.questions(conditions)]
+        cells = [[id, text, *(fields.get(at, "") for at in columns)] for id, text, fields in rows]
+        return pd.DataFrame(cells, columns=unique_names(["id", "text", *columns]), dtype=object)
+
+    def info(self) -> dict[str, Any]:
+        """`count`, `distinct_texts`, `encoder`, `revision`, `format_version`, `language`, `effort`
+        and `columns`."""
+        with transaction(self.path) as store:
+            return store.info()
+
+    def check(self) -> None:
+        """Read the whole index, and raise `StoredFileError` if any of it is damaged.
+
+        A side file that is damaged or missing is rebuilt.
+        """
+        with transaction(self.path) as store:
+            store.check_structure()
+            store.templates()
+            numbers = sorted(store.numbers())
+            for part in chunks("Checking texts", len(numbers), 20_000):
+                store.texts(numbers[part])
+            if {row.number for row in store.questions()} - {None} != set(numbers):
+                raise DamageError("its rows and its texts no longer agree")
+            store.check_tags()
+            self._snapshot = Snapshot.of(store)
+
+    def _write(
+        self,
+        questions: "Questions",
+        text: "Names",
+        id: str | None,
+        stored_columns: "Names",
+        is_sync: bool,
+        force: bool,
+    ) -> "Update":
+        from askonce.pipelines.search.index.update import Update
+        from askonce.pipelines.search.rows import as_rows, listed
+
+        rows = as_rows(questions, text, id)
+
+        def planned(store: Store) -> Update:
+            update = Update.of(store, rows, listed(stored_columns), is_sync)
+            if not force:
+                update.refuse_great_loss()
+            return update
+
+        # The long work comes before the write, so that other writers need not wait for it.
         with transaction(self.path, create=True) as store:
-            if not store.is_new:
-                store.check_encoder(encoder)
-            known = store.templates()
-        cleaned, templates = clean_texts(rows.texts, known)
-        distinct = {
-            key_hash(key): at[:MAX_CHARACTERS] for key, at in first_of_each(cleaned).items()
-        }
-        with transaction(self.path, create=True) as store:
-            new = _lacking(store, distinct)
-        vectors = encode_texts(encoder, list(new.values()))
+            update, settings = planned(store), None if store.is_new else store.settings
+        preset = self._preset(settings) if settings else self._choice.for_new_index(rows.texts)
+        if settings and preset.is_english and self._choice.language == "auto":
+            notice_foreign(update.new_texts.values(), "a new index with ")
+        vectors = preset.encode(list(update.new_texts.values()))
 
         with transaction(self.path, write=True, create=True) as store:
-            if store.is_new:
-                store.create(encoder)
-            store.check_encoder(encoder)
-            store.add_texts(new, new.values(), vectors)
-            # Another writer may have removed a text since the first look.
-            gone = _lacking(store, distinct)
-            store.add_texts(gone, gone.values(), encode_texts(encoder, list(gone.values())))
-            ids = _free_numbers(rows.texts, store.questions()) if rows.is_numbered else rows.ids
-            keys = (key_hash(copy_key(text)) for text in cleaned)
-            entries = zip(ids, map(encodable, rows.texts), keys, strict=True)
-            store.put_questions((entry for entry in entries if entry[0]), templates)
-        ids = list(filter(None, ids))
-        logger.info("Stored %s rows, with %s new texts", f"{len(ids):,}", f"{len(new):,}")
-        self._refresh()
-        return ids
+            if not store.is_new and store.revision() != update.revision:
+                update, preset = planned(store), self._preset(store.settings)
+                vectors = preset.encode(list(update.new_texts.values()))
+            store.upgrade(settings_for(preset))
+            update.apply(store, vectors)
+            store.close_revision()
+        update.announce()
+        self._keep_side_file()
+        return update
 
-    def remove(self, ids: Iterable[str]) -> None:
-        """Remove the rows with these `ids` or, if one is unknown, none."""
-        ids = [ids] if isinstance(ids, str) else list(map(str, ids))
-        with transaction(self.path, write=True) as store:
-            if unknown := sorted(set(ids) - store.known_ids(ids)):
-                raise ArgumentError(f"{self.path} has no id {unknown[0]!r}. Nothing was removed.")
-            store.remove_questions(ids)
-        self._refresh()
-
-    def query(self, text: str, top: int = 5) -> list[Match]:
-        """The `top` likeliest duplicates of `text`, best first, however unlikely they are."""
-        return self.query_many([text], top)[0]
-
-    def query_many(self, texts: Sequence[str], top: int = 5) -> list[list[Match]]:
-        """The `top` matches for each of several `texts`, which are encoded together."""
+    def _answers(
+        self,
+        texts: Sequence[str],
+        top: int,
+        threshold: float,
+        where: Where,
+        excluded: Sequence[tuple[str | None, str | None]],
+    ) -> list[list[Match]]:
         if not 1 <= top <= MOST_MATCHES:
             raise ArgumentError(
                 f"{argument('top')} takes a number from 1 to {MOST_MATCHES}, not {top}."
             )
+        check_probability("threshold", threshold)
         with transaction(self.path) as store:
-            store.check_encoder(self._encoder)
-            templates = store.templates()
+            settings, templates = store.settings, store.templates()
+        preset, conditions = self._preset(settings), _conditions(where, settings)
         cleaned = [encodable(without_templates(lines_of(text), templates)) for text in texts]
-        vectors = encode_texts(self._encoder, [text[:MAX_CHARACTERS] for text in cleaned])
-        return [
-            self._matches(cleaned[row.start], vectors[row], top)
-            for row in chunks("Querying", len(texts), 1)
-        ]
+        vectors, answers = preset.encode([text[:MAX_CHARACTERS] for text in cleaned]), []
+        for row in chunks("Querying", len(texts), 1):
+            query = _Query(cleaned[row.start], vectors[row], top, conditions, *excluded[row.start])
+            answers.append(
+                [at for at in self._matches(query, preset) if at.probability >= threshold]
+            )
+        return answers
 
-    def info(self) -> dict[str, Any]:
-        """`count`, `distinct_texts`, `encoder`, `revision` and `format_version`."""
-        with transaction(self.path) as store:
-            return store.info()
-
-    @cached_property
-    def _encoder(self) -> SentenceEncoder:
-        return collection_encoder(self._encoder_source)
-
-    def _matches(self, text: str, vector: Vectors, top: int) -> list[Match]:
-        if not copy_key(text):
+    def _matches(self, query: _Query, preset: Preset) -> list[Match]:
+        text, top = query.cleaned, query.top
+        if not (key := copy_key(text)):
             return []
         with transaction(self.path) as store:
-            copy = store.number_of(key_hash(copy_key(text)))
-            snapshot, compared = self._current(store), text[:MAX_CHARACTERS]
-            numbers, collection = snapshot.around(store, compared, vector, copy, top)
-            rows = {at: store.questions_with(at, top) for at in filter(None, [copy, *numbers])}
+            copy, snapshot = store.number_of(key_hash(key)), self._current(store)
+            among = snapshot.among(store, query.conditions)
+            numbers, collection = snapshot.around(
+                store, text[:MAX_CHARACTERS], query.vector, copy, top, among
+            )
+            store.check_copy(key_hash(key), copy, numbers)
+            rows = {
+                number: list(islice(filter(query.admits, store.questions_with(number)), top))
+                for number in filter(None, [copy, *numbers])
+            }
         # Outside the transaction: the judge may have to be downloaded.
         pairs = np.column_stack([np.zeros(len(numbers), int), np.arange(len(numbers)) + 1])
-        scorer = CollectionScorer(collection, self._encoder, shipped_score())
-        probabilities = scorer.judged(pairs, _JUDGED_A_QUERY).probabilities.tolist()
-        scored = zip(probabilities, numbers, collection.texts[1:], strict=True)
+        judged = CollectionScorer(collection, preset, preset.score).judged(pairs, _JUDGED_A_QUERY)
+        scored = zip(judged.probabilities.tolist(), numbers, collection.texts[1:], strict=True)
         ranked = [(1.0, copy, text)] if copy else []
-        ranked += sorted(scored, key=lambda entry: -entry[0])[:top]
-        return [
-            Match(id, written, round(probability, DECIMALS), reason_for(text, other, probability))
+        ranked += sorted(scored, key=lambda entry: -entry[0])
+        matches = (
+            Match(
+                row.id,
+                row.text,
+                round(probability, DECIMALS),
+                reason_for(text, other, probability, preset.is_english),
+                json.loads(row.fields),
+            )
             for probability, number, other in ranked
-            for id, written in rows[number]
-        ][:top]
+            for row in rows[number]
+        )
+        return list(islice(matches, top))
+
+    def _preset(self, settings: Settings) -> Preset:
+        identity = settings.language, settings.effort, settings.probe or settings.sha256
+        if not (opened := self._opened) or opened[0] != identity:
+            opened = self._opened = identity, self._choice.for_index(self.path, settings)
+        return opened[1]
 
     def _current(self, store: Store) -> Snapshot:
-        if self._snapshot is None or self._snapshot.revision != store.revision():
-            self._snapshot = Snapshot.of(store)
-        return self._snapshot
+        revision = store.revision()
+        if not (snapshot := self._snapshot) or snapshot.revision != revision:
+            with _BUILDING:
+                if not (snapshot := self._snapshot) or snapshot.revision != revision:
+                    snapshot = self._snapshot = Snapshot.of(store, snapshot)
+        return snapshot
 
-    def _refresh(self) -> None:
-        """The writer pays for a new side file, not the next query."""
+    def _keep_side_file(self) -> None:
+        """The writer pays for a new one, not the next query."""
         with transaction(self.path) as store:
-            self._current(store)
+            keep_side_file(store)
 
 
-def _lacking(store: Store, texts: dict[bytes, str]) -> dict[bytes, str]:
-    return {key: encodable(text) for key, text in texts.items() if store.number_of(key) is None}
-
-
-def _free_numbers(texts: Sequence[str], stored: dict[str, str]) -> list[str]:
-    """Ids for rows that have none. A second file's row 1 must not replace the first file's."""
-    ids_of: dict[str, list[str]] = {}
-    for id, text in reversed(stored.items()):
-        ids_of.setdefault(text, []).append(id)
-    highest = max((int(id) for id in stored if id.isdecimal() and len(id) < 30), default=0)
-    numbers = map(str, count(highest + 1))
-    ids = [same.pop() if (same := ids_of.get(encodable(text))) else next(numbers) for text in texts]
-    if highest and (first_new := str(highest + 1)) in ids:
-        logger.info("The rows have no ids, so the new ones are numbered from %s", first_new)
-    return ids
+def _conditions(where: Where, settings: Settings) -> tuple[Condition, ...]:
+    """With each column under its stored name."""
+    named = []
+    for condition in conditions_of(where):
+        column = name_among(settings.columns, condition.column)
+        if column is None:
+            stored = ", ".join(settings.columns) or "none"
+            raise ArgumentError(
+                f"The index has no column {condition.column!r}. Its columns: {stored}. Add the "
+                f"rows again with {argument('store', 'COL')}."
+            )
+        named.append(condition._replace(column=column))
+    return tuple(named)

@@ -5,8 +5,11 @@ take longer to import than a query takes.
 """
 
 import json
+import os
 import zlib
+from contextlib import suppress
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +25,7 @@ from askonce.logs import get_logger
 logger = get_logger(__name__)
 
 # Raise it when a change to the terms, the summary or the layout makes older side files wrong.
-_LAYOUT = 2
+_LAYOUT = 3
 _HEADER_BYTES = 4096
 _ALIGNMENT = 64
 _POSTING_PARTS = ("data", "indices", "indptr")
@@ -66,22 +69,28 @@ def write_side_file(side: SideFile, index: Path) -> None:
     header = {
         "layout": _LAYOUT,
         "revision": side.revision,
-        "arrays": {name: (at.dtype.str, len(at), zlib.crc32(at)) for name, at in arrays.items()},
+        "arrays": {
+            name: (at.dtype.str, len(at), _checksum(name, at)) for name, at in arrays.items()
+        },
     }
     try:
-        with atomic_write(side_path(index)) as partial, partial.open("wb") as file:
+        with atomic_write(side_path(index)) as unfinished, unfinished.open("wb") as file:
             file.write(json.dumps(header).encode().ljust(_HEADER_BYTES))
             for array in arrays.values():
                 file.write(bytes(-file.tell() % _ALIGNMENT))
                 file.write(array)
     except InputError as error:
-        logger.warning("%s Queries will be slow to start.", error)
+        # Another writer has tidied up meanwhile, and builds its own.
+        if not isinstance(error.__cause__, FileNotFoundError):
+            logger.warning("%s Queries will be slow to start.", error)
 
 
 def read_side_file(index: Path) -> SideFile | None:
     """None where the file is missing, damaged or of another layout."""
     try:
-        content = np.asarray(np.memmap(side_path(index), mode="r"))
+        # Windows would let no writer replace a file that some reader has mapped.
+        read: Any = np.fromfile if os.name == "nt" else partial(np.memmap, mode="r")
+        content = np.asarray(read(side_path(index), np.uint8))
         header, arrays, start = json.loads(content[:_HEADER_BYTES].tobytes()), {}, _HEADER_BYTES
         if header["layout"] != _LAYOUT:
             return None
@@ -89,12 +98,31 @@ def read_side_file(index: Path) -> SideFile | None:
             start += -start % _ALIGNMENT
             arrays[name] = np.frombuffer(content, kind, count, start)
             start += arrays[name].nbytes
-            if zlib.crc32(arrays[name]) != checksum:
+            if _checksum(name, arrays[name]) != checksum:
                 return None
         summary = Summary(arrays["centre"], *arrays["summary"].tolist())
         return SideFile(header["revision"], _segment_of(arrays), summary)
     except (OSError, ValueError, KeyError, TypeError, RuntimeError):
         return None
+
+
+def side_revision(index: Path) -> str:
+    """From the header alone. Nothing, where there is no side file of this layout."""
+    with suppress(OSError, ValueError, KeyError, TypeError), side_path(index).open("rb") as file:
+        header = json.loads(file.read(_HEADER_BYTES))
+        return str(header["revision"]) if header["layout"] == _LAYOUT else ""
+    return ""
+
+
+def remove_unfinished(index: Path) -> None:
+    """What a process that was killed while it wrote a side file has left."""
+    for path in index.parent.glob(".partial-*.search"):
+        with suppress(OSError):
+            path.unlink()
+
+
+def _checksum(name: str, array: Any) -> int:
+    return zlib.crc32(array, zlib.crc32(f"{name} {array.dtype.str}".encode()))
 
 
 def _segment_of(arrays: dict[str, Any]) -> Segment:

@@ -1,102 +1,149 @@
-"""The index's one SQLite file, which is the truth: ids, texts and vectors."""
+"""What an index's one SQLite file holds, which is the truth: rows, their texts and vectors.
 
+Every row that is read is compared with its checksum, so damage is never scored.
+"""
+
+import hashlib
 import json
 import secrets
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from askonce.features.encoders.sentence_encoder import SentenceEncoder, Vectors
-from askonce.features.errors import StoredFileError, argument, worded
-
-FORMAT_VERSION = 1
-
-_APPLICATION_ID = int.from_bytes(b"ask1")
-_WAIT_SECONDS = 120
-_SCHEMA = (
-    "CREATE TABLE encoder (name TEXT NOT NULL, sha256 TEXT NOT NULL, width INTEGER NOT NULL)",
-    # A text's number is never used twice, so a side file knows which texts came after it.
-    "CREATE TABLE texts (number INTEGER PRIMARY KEY AUTOINCREMENT, key BLOB NOT NULL UNIQUE,"
-    " cleaned TEXT NOT NULL, vector BLOB NOT NULL)",
-    "CREATE TABLE questions (id TEXT PRIMARY KEY, text TEXT NOT NULL, number INTEGER)",
-    "CREATE INDEX questions_by_text ON questions (number)",
-    "CREATE TABLE templates (line TEXT PRIMARY KEY, count INTEGER NOT NULL)",
-    "CREATE TABLE revisions (number INTEGER PRIMARY KEY, token TEXT NOT NULL UNIQUE)",
-    f"PRAGMA application_id = {_APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
+from askonce.features.encoders.base import Vectors
+from askonce.pipelines.exports.fields import Condition, values_in
+from askonce.pipelines.exports.names import plain_name
+from askonce.pipelines.search.index.schema import (
+    FORMAT_VERSION,
+    DamageError,
+    Settings,
+    checksum,
+    migrate,
+    version_of,
 )
+
+NO_FIELDS = "{}"
+
 _AMONG = "IN (SELECT value FROM json_each(?))"
+_LONGEST_NUMBER = 30
+
+
+class Question(NamedTuple):
+    """A stored row."""
+
+    id: str
+    text: str
+    number: int | None
+    """That of its cleaned text, unless nothing is left of it."""
+    fields: str
+    """A JSON object of strings."""
+    is_numbered: int
+    """1 if its id was made up for it."""
 
 
 class Store:
     """One transaction on an index. A write is whole or absent, and reads see one revision."""
 
     def __init__(self, database: sqlite3.Connection, path: Path) -> None:
-        self._run, self._run_many, self.path = database.execute, database.executemany, path
-        self.is_new = not self._one("SELECT count(*) FROM sqlite_schema")
-        if not self.is_new and self._one("PRAGMA application_id") != _APPLICATION_ID:
-            raise StoredFileError(f"{path} is another program's database, not an askonce index.")
-        if (version := self._one("PRAGMA user_version")) > FORMAT_VERSION:
-            raise StoredFileError(
-                f"{path} has index format {version}, newer than the {FORMAT_VERSION} that this "
-                "askonce reads. Upgrade askonce."
-            )
+        self._database, self._run, self.path = database, database.execute, path
+        self.version = version_of(database, path)
+        self._left_texts: set[int | None] = set()
+        self._added_texts = self._changed_before = 0
 
-    def create(self, encoder: SentenceEncoder) -> None:
-        for statement in _SCHEMA:
-            self._run(statement)
-        self._run(
-            "INSERT INTO encoder VALUES (?, ?, ?)",
-            (encoder.name, encoder.fingerprint, encoder.width),
-        )
-        self.is_new = False
+    @property
+    def is_new(self) -> bool:
+        return not self.version
 
-    def check_encoder(self, encoder: SentenceEncoder) -> None:
-        name, fingerprint = self._run("SELECT name, sha256 FROM encoder").fetchone()
-        if fingerprint != encoder.fingerprint:
-            raise StoredFileError(
-                f"{self.path} was made with the encoder {name} ({fingerprint[:8]}), not with "
-                f"{encoder.name} ({encoder.fingerprint[:8]}). Name its own with "
-                f"{argument('encoder')}, or add the rows to a new index."
-            )
+    @cached_property
+    def settings(self) -> Settings:
+        return Settings.read(self._database, self.version)
 
     def info(self) -> dict[str, Any]:
         return {
-            "count": self._one("SELECT count(*) FROM questions"),
+            "count": self.count(),
             "distinct_texts": self._one("SELECT count(*) FROM texts"),
-            "encoder": self._one("SELECT name FROM encoder"),
+            "encoder": self.settings.encoder,
             "revision": self._one("SELECT max(number) FROM revisions"),
-            "format_version": self._one("PRAGMA user_version"),
+            "format_version": self.version,
+            "language": self.settings.language,
+            "effort": self.settings.effort,
+            "columns": self.settings.columns,
         }
+
+    def count(self) -> int:
+        return self._one("SELECT count(*) FROM questions")
 
     def revision(self) -> str:
         """A random token: two copies of a file can reach one number by different writes."""
-        return self._one("SELECT token FROM revisions ORDER BY number DESC LIMIT 1")
+        return self._one("SELECT token FROM revisions ORDER BY number DESC LIMIT 1") or ""
 
     def has_had(self, revision: str) -> bool:
         return bool(self._one("SELECT count(*) FROM revisions WHERE token = ?", revision))
 
+    def changes_since(self, revision: str) -> int:
+        """The texts that were added or removed after a revision that it `has_had`, else ever."""
+        after = "number > ifnull((SELECT number FROM revisions WHERE token = ?), 0)"
+        return int(self._one(f"SELECT total(changed_texts) FROM revisions WHERE {after}", revision))
+
     def templates(self) -> dict[str, int]:
-        return {} if self.is_new else dict(self._run("SELECT line, count FROM templates"))
+        if self.is_new:
+            return {}
+        templates = dict(self._run("SELECT line, count FROM templates"))
+        if self.version > 1 and _checksum_of(templates) != self.settings.templates_checksum:
+            raise DamageError("its template lines have changed")
+        return templates
 
-    def questions(self) -> dict[str, str]:
-        """Every id, with its text."""
-        return dict(self._run("SELECT id, text FROM questions"))
+    def questions(self, conditions: Sequence[Condition] = ()) -> Iterator[Question]:
+        """In the order in which they were first stored."""
+        return self._questions(_clause(conditions))
 
-    def known_ids(self, ids: Sequence[str]) -> set[str]:
-        return {id for id in ids if self._one("SELECT count(*) FROM questions WHERE id = ?", id)}
+    def question(self, id: str) -> Question | None:
+        return next(self._questions("id = ?", id), None)
+
+    def questions_spelled(self, text: str) -> list[Question]:
+        if self.version == 1:
+            return self._by_spelling.get(text, [])
+        return [
+            at for at in self._questions("text_checksum = ?", checksum(text)) if at.text == text
+        ]
+
+    def questions_with(self, number: int) -> Iterator[Question]:
+        is_found = False
+        for question in self._questions("number = ?", number):
+            is_found = question.number == number
+            yield question
+        if not is_found:
+            raise DamageError("a text has lost its row")
+
+    def highest_id(self) -> int:
+        """Of the ids that are whole numbers."""
+        if self.version == 1:
+            return _highest(id for (id,) in self._run("SELECT id FROM questions"))
+        return self.version and self.settings.highest_id
 
     def number_of(self, key: bytes) -> int | None:
-        return (
-            None if self.is_new else self._one("SELECT max(number) FROM texts WHERE key = ?", key)
-        )
+        return None if self.is_new else self._one("SELECT number FROM texts WHERE key = ?", key)
+
+    def check_copy(self, key: bytes, copy: int | None, nearest: Sequence[int]) -> None:
+        """`number_of` goes by SQLite's own look-up, which has no checksums. The rows must agree."""
+        query = f"SELECT number FROM texts NOT INDEXED WHERE number {_AMONG} AND key = ?"
+        if self._one(query, json.dumps([copy, *nearest]), key) != copy:
+            raise DamageError("its look-up of texts has changed")
 
     def numbers(self) -> list[int]:
-        return [number for (number,) in self._run("SELECT number FROM texts")]
+        numbers = [number for (number,) in self._run("SELECT number FROM texts")]
+        if self.version > 1 and len(set(numbers)) != self.settings.text_count:
+            raise DamageError("some texts are missing")
+        return numbers
+
+    def numbers_where(self, conditions: Sequence[Condition]) -> list[int]:
+        """Of the texts that have a row which meets these conditions. Some may come twice."""
+        query = f"SELECT number FROM questions WHERE number NOT NULL AND {_clause(conditions)}"
+        return [number for (number,) in self._run(query)]
 
     def sample(self, count: int) -> list[int]:
         """The numbers of the texts whose keys come first, in rising order."""
@@ -105,64 +152,150 @@ class Store:
 
     def texts(self, numbers: Sequence[int]) -> tuple[list[str], Vectors]:
         """The cleaned texts and the vectors of these numbers, which must be in rising order."""
-        query = f"SELECT cleaned, vector FROM texts WHERE number {_AMONG} ORDER BY number"
-        texts, vectors = [], np.empty((len(numbers), self._one("SELECT width FROM encoder")), "f4")
-        for at, (text, vector) in enumerate(self._run(query, [json.dumps(numbers)])):
-            texts.append(text)
-            vectors[at] = np.frombuffer(vector, "<f2")
+        stored = "checksum" if self.version > 1 else "NULL"
+        query = f"SELECT key, cleaned, vector, {stored} FROM texts WHERE number {_AMONG}"
+        texts: list[str] = []
+        vectors = np.empty((len(numbers), self.settings.width), np.float32)
+        for *row, expected in self._run(f"{query} ORDER BY number", [json.dumps(numbers)]):
+            if self.version > 1 and checksum(*row) != expected:
+                raise DamageError("a text or its vector has changed")
+            if not isinstance(row[2], bytes) or len(row[2]) != 2 * vectors.shape[1]:
+                raise DamageError("a vector is cut short")
+            vectors[len(texts)] = np.frombuffer(row[2], "<f2")
+            texts.append(row[1])
+        if len(texts) < len(numbers):
+            raise DamageError("a text is missing")
+        # Format 1 has no checksums, but a vector has the length 1, or is all zeros.
+        lengths = np.vecdot(vectors, vectors) if self.version == 1 else np.zeros(0)
+        if not ((lengths == 0) | (abs(lengths - 1) < 0.002)).all():
+            raise DamageError("a vector has changed")
         return texts, vectors
 
-    def questions_with(self, number: int, limit: int) -> list[tuple[str, str]]:
-        query = "SELECT id, text FROM questions WHERE number = ? ORDER BY rowid LIMIT ?"
-        return self._run(query, (number, limit)).fetchall()
+    def check_structure(self) -> None:
+        """SQLite's own check, which reads the whole file."""
+        if (fault := self._one("PRAGMA integrity_check(1)")) != "ok":
+            raise DamageError(" ".join(fault.split())[:200])
 
-    def add_texts(self, keys: Iterable[bytes], texts: Iterable[str], vectors: Vectors) -> None:
-        rows = zip(keys, texts, (row.astype("<f2").tobytes() for row in vectors), strict=True)
-        self._run_many("INSERT OR IGNORE INTO texts (key, cleaned, vector) VALUES (?, ?, ?)", rows)
+    def check_tags(self) -> None:
+        if self.version > 1:
+            rows = self._run("SELECT place, fields FROM questions")
+            expected = {(tag, place) for place, fields in rows for tag in _tags(fields)}
+            if expected != set(self._run("SELECT tag, place FROM tags")):
+                raise DamageError("its filters no longer agree with its rows")
 
-    def put_questions(
-        self, rows: Iterable[tuple[str, str, bytes]], templates: dict[str, int]
-    ) -> None:
-        """Each row is an id, a text, and the key of its cleaned text."""
-        self._run_many(
-            "REPLACE INTO questions VALUES (?, ?, (SELECT number FROM texts WHERE key = ?))", rows
+    def upgrade(self, of_encoder: Settings | None = None) -> None:
+        """Bring a new or an older index to the present format. Each write starts with this."""
+        settings = self.settings if self.version else of_encoder
+        assert settings
+        if of_encoder and not settings.probe:
+            settings.spec, settings.probe = of_encoder.spec, of_encoder.probe
+        if self.version == 1:
+            self.check_structure()
+            self.texts(sorted(numbers := self.numbers()))
+            settings.text_count, settings.highest_id = len(numbers), self.highest_id()
+            self._changed_before = len(numbers)
+        settings.templates_checksum = _checksum_of(self.templates())
+        migrate(self._database, self.version)
+        self.version, self.settings = FORMAT_VERSION, settings
+
+    def add_texts(self, texts: Mapping[bytes, str], vectors: Vectors) -> None:
+        """Cleaned texts by their keys."""
+        rows = zip(
+            texts, texts.values(), (at.astype("<f2").tobytes() for at in vectors), strict=True
         )
-        self._run_many("INSERT OR IGNORE INTO templates VALUES (?, ?)", templates.items())
-        self._close_revision()
+        self._added_texts += self._database.executemany(
+            "INSERT OR IGNORE INTO texts (key, cleaned, vector, checksum) VALUES (?, ?, ?, ?)",
+            ((*row, checksum(*row)) for row in rows),
+        ).rowcount
 
-    def remove_questions(self, ids: Iterable[str]) -> None:
-        self._run_many("DELETE FROM questions WHERE id = ?", ((id,) for id in ids))
-        self._close_revision()
-
-    def _close_revision(self) -> None:
-        self._run(
-            "DELETE FROM texts WHERE NOT EXISTS"
-            " (SELECT 1 FROM questions WHERE questions.number = texts.number)"
+    def add_templates(self, templates: Mapping[str, int]) -> None:
+        self._database.executemany(
+            "INSERT OR IGNORE INTO templates VALUES (?, ?)", templates.items()
         )
-        self._run("INSERT INTO revisions (token) VALUES (?)", [secrets.token_hex(16)])
+        stored = dict(self._run("SELECT line, count FROM templates"))
+        self.settings.templates_checksum = _checksum_of(stored)
+
+    def put(self, question: Question) -> None:
+        """A known id keeps its place."""
+        values = self._delete(question.id), *question, checksum(*question), checksum(question.text)
+        place = self._run("INSERT INTO questions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values).lastrowid
+        tags = ((tag, place) for tag in _tags(question.fields))
+        self._database.executemany("INSERT INTO tags VALUES (?, ?)", tags)
+        self.settings.highest_id = max(self.settings.highest_id, _highest([question.id]))
+
+    def remove(self, id: str) -> None:
+        self._delete(id)
+        self._run("DELETE FROM verdicts WHERE ? IN (id1, id2)", [id])
+
+    def close_revision(self) -> None:
+        """Each write ends with this."""
+        removed = self._database.executemany(
+            "DELETE FROM texts WHERE number = ? AND NOT EXISTS"
+            " (SELECT 1 FROM questions WHERE questions.number = texts.number)",
+            ((number,) for number in self._left_texts),
+        ).rowcount
+        self.settings.text_count += self._added_texts - removed
+        self.settings.write(self._database)
+        values = secrets.token_hex(16), self._changed_before + self._added_texts + removed
+        self._run("INSERT INTO revisions (token, changed_texts) VALUES (?, ?)", values)
+
+    @cached_property
+    def _by_spelling(self) -> dict[str, list[Question]]:
+        """Format 1 can't look a row up by its text."""
+        questions: dict[str, list[Question]] = {}
+        for question in self.questions():
+            questions.setdefault(question.text, []).append(question)
+        return questions
+
+    def _delete(self, id: str) -> int | None:
+        """The place that the row had."""
+        if not (old := self.question(id)):
+            return None
+        place = self._one("SELECT place FROM questions WHERE id = ?", id)
+        self._run("DELETE FROM questions WHERE place = ?", [place])
+        tags = ((tag, place) for tag in _tags(old.fields))
+        self._database.executemany("DELETE FROM tags WHERE tag = ? AND place = ?", tags)
+        self._left_texts.add(old.number)
+        return place
+
+    def _questions(self, where: str, *values: Any) -> Iterator[Question]:
+        rest = "fields, is_numbered, checksum" if self.version > 1 else f"'{NO_FIELDS}', 0, NULL"
+        query = f"SELECT id, text, number, {rest} FROM questions WHERE {where} ORDER BY rowid"
+        for *row, expected in self._run(query, values) if self.version else ():
+            if self.version > 1 and checksum(*row) != expected:
+                raise DamageError("a row has changed")
+            yield Question(*row)
 
     def _one(self, query: str, *values: Any) -> Any:
-        return self._run(query, values).fetchone()[0]
+        return (self._run(query, values).fetchone() or [None])[0]
 
 
-@contextmanager
-def transaction(path: Path, *, write: bool = False, create: bool = False) -> Iterator[Store]:
-    """Writers take turns. A reader waits only while a writer commits, never while it encodes."""
-    maker = worded(python="add()", command=f"`askonce index add {path} FILE`")
-    absent = StoredFileError(f"No index at {path}. {maker} makes one.")
-    if not create and not path.exists():
-        raise absent
-    try:
-        with closing(
-            sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None)
-        ) as database:
-            # A removed question's text should leave the file too.
-            database.execute("PRAGMA secure_delete = ON")
-            database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-            store = Store(database, path)
-            if store.is_new and not create:
-                raise absent
-            yield store
-            database.execute("COMMIT")
-    except sqlite3.Error as error:
-        raise StoredFileError(f"Can't use {path} as an index: {error}.") from error
+def _clause(conditions: Sequence[Condition]) -> str:
+    """SQL that holds only numbers of our own making."""
+    clauses = (
+        f"place {'NOT ' * is_negated}IN (SELECT place FROM tags WHERE tag IN "
+        f"({', '.join(str(_tag(column, value)) for value in values)}))"
+        for column, values, is_negated in conditions
+    )
+    return " AND ".join(clauses) or "1"
+
+
+def _tags(fields: str) -> set[int]:
+    cells = json.loads(fields).items()
+    return {_tag(column, value) for column, cell in cells for value in values_in(cell)}
+
+
+def _tag(column: str, value: str) -> int:
+    named = f"{_plain(column)}={value}".encode(errors="replace")
+    return int.from_bytes(hashlib.blake2b(named, digest_size=8).digest(), signed=True)
+
+
+_plain = lru_cache(maxsize=256)(plain_name)
+
+
+def _highest(ids: Iterable[str]) -> int:
+    return max((int(id) for id in ids if id.isdecimal() and len(id) < _LONGEST_NUMBER), default=0)
+
+
+def _checksum_of(templates: Mapping[str, int]) -> int:
+    return checksum(*templates, *templates.values())

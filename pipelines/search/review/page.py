@@ -12,16 +12,14 @@ from askonce.pipelines.search.find.scored import LOWEST_USUAL_THRESHOLD, ScoredR
 _SHOWN_CHARACTERS = 1000
 
 
-def review_page(
-    scored: ScoredRows, rows_of_text: list[list[int]], ranks: list[int], threshold: float
-) -> str:
+def review_page(scored: ScoredRows, rows_of_text: list[list[int]], threshold: float) -> str:
     """The page holds the merges, so its slider gives the groups that `--threshold` would."""
     floor = min(threshold, LOWEST_USUAL_THRESHOLD)
     merges = scored.merges(floor)
     copied = (text for text, rows in enumerate(rows_of_text) if len(rows) > 1)
     shown = sorted({*copied, *(text for merge in merges for text in merge[:2])})
     place, own = {text: at for at, text in enumerate(shown)}, len(scored.rows.ids)
-    first_ranks = {text: ranks[rows_of_text[text][0]] for text in shown}
+    first_ranks = {text: scored.scope.ranks[rows_of_text[text][0]] for text in shown}
     matches = _matches_at_any_threshold(merges, first_ranks)
     explained = scored.explained(np.array(matches, dtype=np.int64).reshape(-1, 2))
     data: dict[str, Any] = {
@@ -33,9 +31,11 @@ def review_page(
             {
                 "text": scored.texts[text][:_SHOWN_CHARACTERS],
                 "isCut": len(scored.texts[text]) > _SHOWN_CHARACTERS,
-                "ids": [scored.ids[row] for row in rows_of_text[text]],
+                "rows": [
+                    (scored.ids[row], *scored.key_and_link(row)) for row in rows_of_text[text]
+                ],
                 "rank": first_ranks[text],
-                "isTarget": rows_of_text[text][0] >= own,
+                "isTarget": bool(scored.scope.is_eligible[rows_of_text[text][0]]),
             }
             for text in shown
         ],

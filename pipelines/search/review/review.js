@@ -25,19 +25,29 @@ function groupsAt(threshold) {
   const joined = Map.groupBy(parent.keys(), root);
   return [...joined.values()]
     .map((texts) => texts.sort((a, b) => data.texts[a].rank - data.texts[b].rank))
-    .filter(([kept]) => !data.against || data.texts[kept].isTarget)
-    .map((texts) => texts.flatMap((text) => data.texts[text].ids.map((id) => ({ id, text }))))
+    .filter(([kept]) => data.texts[kept].isTarget)
+    .map((texts) => texts.flatMap((text) => data.texts[text].rows.map(([id, key, link]) => ({ id, key, link, text }))))
     .filter((rows) => rows.length > 1)
     .sort((a, b) => b.length - a.length || data.texts[a[0].text].rank - data.texts[b[0].text].rank);
 }
 
-const pieces = (text) => data.texts[text].text.split(/([\p{L}\p{M}\p{N}]+)/u);
+// The browser knows the words of scripts without spaces too, and keeps "3.8.2" and "doesn't" whole.
+const segmenter = new Intl.Segmenter(undefined, { granularity: "word" });
+const pieces = (text) => (data.texts[text].pieces ??= [...segmenter.segment(data.texts[text].text)]);
 
 function marked(text, others) {
-  const known = others.map((other) => new Set(pieces(other).map((word) => word.toLowerCase())));
+  const known = others.map((other) => new Set(pieces(other).map(({ segment }) => segment.toLowerCase())));
   const isOwn = (word) => known.length && known.every((words) => !words.has(word.toLowerCase()));
-  const parts = pieces(text).map((piece, at) => (at % 2 && isOwn(piece) ? element("mark", {}, piece) : piece));
+  const parts = pieces(text).map(({ segment, isWordLike }) =>
+    isWordLike && isOwn(segment) ? element("mark", {}, segment) : segment,
+  );
   return element("div", { className: "text", dir: "auto" }, ...parts, data.texts[text].isCut ? " …" : "");
+}
+
+// A link is an http or https address, or nothing.
+function nameView({ id, key, link }) {
+  const name = link ? element("a", { href: link, target: "_blank", rel: "noreferrer" }, key || id) : key || id;
+  return element("div", { className: "id", title: id }, name);
 }
 
 const keyOf = (row, kept) => JSON.stringify([row.id, kept.id]);
@@ -69,7 +79,7 @@ function rowView(row, kept) {
   return element(
     "div",
     { className: "row" },
-    element("div", { className: "id" }, row.id),
+    nameView(row),
     element("div", {}, marked(row.text, [kept.text]), why),
     element("div", { className: "verdict" }, ...boxes.toReversed().map((box) => element("label", {}, box, box.className))),
   );
@@ -86,7 +96,7 @@ function groupView([kept, ...others]) {
     element(
       "div",
       { className: "row kept" },
-      element("div", { className: "id" }, kept.id),
+      nameView(kept),
       marked(kept.text, compared),
       element("div", { className: "note" }, data.against ? "in the other file" : "kept"),
     ),
@@ -120,7 +130,7 @@ function regroup(threshold) {
 }
 
 // The apostrophe keeps a spreadsheet from running a cell as a formula.
-const csvCell = (cell) => `"${cell.replace(/^[=+\-@]/, "'$&").replaceAll('"', '""')}"`;
+const csvCell = (cell) => `"${cell.replace(/^\s*[=+\-@]/, "'$&").replaceAll('"', '""')}"`;
 
 save.onclick = () => {
   const lines = [["id1", "id2", "text1", "text2", "label"], ...labels.values()].map((row) => row.map(csvCell).join(","));

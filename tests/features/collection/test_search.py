@@ -1,8 +1,11 @@
 import numpy as np
+import pytest
 
 from askonce.features.collection import search
+from askonce.features.collection.bulk_search import nearest_among
 from askonce.features.collection.search import NOBODY, Nearest, TermSearch, VectorSearch
 from askonce.features.collection.terms import count_terms, weigh_terms
+from askonce.features.encoders.base import unit
 
 
 def test_the_approximate_search_reads_a_part_and_finds_near_pairs(monkeypatch):
@@ -32,3 +35,17 @@ def test_two_lists_blend_into_one_that_names_each_text_once():
     best = both.best(4, np.zeros(both.positions.shape, bool))
     assert best.positions.tolist() == [[9, 7, 8, NOBODY]]
     np.testing.assert_allclose(best.cosines, [[0.7, 0.55, 0.35, 0]], atol=1e-6)
+
+
+@pytest.mark.parametrize("are_the_texts", [True, False])
+def test_a_bulk_search_finds_the_neighbours_of_an_exact_one(monkeypatch, are_the_texts):
+    generator = np.random.default_rng(0)
+    around = generator.normal(size=(300, 16)).repeat(10, axis=0)
+    vectors = unit((around + 0.1 * generator.normal(size=around.shape)).astype(np.float32))
+    queries = vectors if are_the_texts else vectors[::7]
+    exact = nearest_among(vectors, queries, 5)
+    monkeypatch.setattr("askonce.features.collection.search.EXACT_UP_TO", 100)
+    monkeypatch.setattr("askonce.features.collection.bulk_search._CHUNK_QUERIES", 400)
+    found = nearest_among(vectors, queries, 5, in_haste=True)
+    assert (found.positions == exact.positions).mean() > 0.99
+    np.testing.assert_allclose(found.cosines, exact.cosines, atol=1e-3)

@@ -14,9 +14,10 @@ import pytest
 from huggingface_hub.errors import LocalEntryNotFoundError
 
 from askonce.features import InputError
-from askonce.features.encoders import loading, sentence_encoder
+from askonce.features.encoders import cache, loading, sentence_encoder
 from askonce.features.encoders.loading import open_encoder
 from askonce.features.encoders.sentence_encoder import SentenceEncoder
+from benchmarks.faults import damage
 
 TEXTS = ["How do I reset my password?", "how do i RESET my password?", "Refund?", "", "\ud83d"]
 
@@ -59,11 +60,31 @@ def test_a_broken_cache_costs_only_a_notice(
     assert "Going on without the cache" in caplog.text
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_a_small_cut_or_overwrite_of_the_cache_changes_no_vector(
+    tiny_sentence_encoder, network_runs, tmp_path, sample, seed
+):
+    encoder, texts = open_encoder(tiny_sentence_encoder), list(sample.pairs.flat)
+    expected = encoder.encode(texts)
+    damage(next((tmp_path / "cache").iterdir()), np.random.default_rng(seed))
+    np.testing.assert_array_equal(encoder.encode(texts), expected)
+
+
+def test_the_cache_is_bounded(tiny_sentence_encoder, network_runs, tmp_path, sample, monkeypatch):
+    monkeypatch.setattr(cache, "MOST_BYTES", 30_000)
+    encoder = open_encoder(tiny_sentence_encoder)
+    for each in (encoder, dataclasses.replace(encoder, pooling="max")):
+        for pair in np.array_split(sample.pairs, 50):
+            each.encode(list(pair.flat))
+    (kept,) = (tmp_path / "cache").iterdir()
+    assert kept.stat().st_size < 45_000
+
+
 def test_the_int8_encoder_gives_one_vector_in_any_batch(real_encoder, monkeypatch, tmp_path):
     monkeypatch.setattr(sentence_encoder, "_BATCHES_FROM", 2)
-    sizes, run = [], sentence_encoder._mean_vectors
+    sizes, run = [], SentenceEncoder._vectors
     monkeypatch.setattr(
-        sentence_encoder, "_mean_vectors", lambda at, ids: sizes.append(len(ids)) or run(at, ids)
+        SentenceEncoder, "_vectors", lambda *given: sizes.append(len(given[2])) or run(*given)
     )
     of_one_length = [TEXTS[0], "Why is the sky so blue?", "Where can I buy cheap stamps?"]
     vectors = []
@@ -103,10 +124,10 @@ def test_a_pickle_holds_the_encoder(tiny_sentence_encoder, network_runs):
     assert copy.encode(TEXTS).shape == (5, 16)
 
 
-@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_text("rubbish")])
+@pytest.mark.parametrize("spoil", [Path.unlink, lambda path: path.write_text("rubbish")])
 @pytest.mark.parametrize("file", ["model.onnx", "tokenizer.json"])
-def test_a_wrong_folder_is_explained(tiny_sentence_encoder, tmp_path, file, damage):
-    damage(shutil.copytree(tiny_sentence_encoder, tmp_path / "copy") / file)
+def test_a_wrong_folder_is_explained(tiny_sentence_encoder, tmp_path, file, spoil):
+    spoil(shutil.copytree(tiny_sentence_encoder, tmp_path / "copy") / file)
     with pytest.raises(InputError, match=r"Can't load the encoder .*copy"):
         open_encoder(tmp_path / "copy")
 
@@ -115,7 +136,7 @@ def test_no_network_and_no_copy_says_what_to_do(monkeypatch):
     def refuse(*arguments, **options):
         raise LocalEntryNotFoundError("No connection.")
 
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", refuse)
+    monkeypatch.setattr(huggingface_hub, "model_info", refuse)
     with pytest.raises(InputError, match=r"No connection\. With no network.*encoder='FOLDER'"):
         open_encoder("an-owner/an-encoder")
 
@@ -124,13 +145,15 @@ def test_a_cached_float_network_does_not_stand_in_for_the_int8_one(
     real_encoder, monkeypatch, tmp_path
 ):
     real = huggingface_hub.constants.HF_HUB_CACHE
-    snapshot = tmp_path / "models--Xenova--all-MiniLM-L6-v2/snapshots" / loading._DEFAULT_REVISION
+    snapshot = (
+        tmp_path / "models--Xenova--all-MiniLM-L6-v2/snapshots" / loading.DEFAULT_SPEC.revision
+    )
     (snapshot / "onnx").mkdir(parents=True)
     (snapshot / "onnx/model.onnx").write_text("the float network")
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", tmp_path)
     download = partial(huggingface_hub.try_to_load_from_cache, cache_dir=real)
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
-    fresh = loading._from_hub.__wrapped__(loading.DEFAULT_ENCODER)
+    fresh = loading._by_name.__wrapped__(loading.DEFAULT_SPEC)
     assert fresh.fingerprint == real_encoder.fingerprint
 
 

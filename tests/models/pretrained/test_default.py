@@ -1,5 +1,5 @@
-import json
-from pathlib import Path
+from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from askonce.features import InputError
 from askonce.models import default_model
-from askonce.models.pretrained import default
+from askonce.models.pretrained import default, presets
 from askonce.pipelines.datasets.pairs import LabelledPairs
 from benchmarks.quality.default_figures import (
     CONTRASTS,
@@ -18,9 +18,14 @@ from benchmarks.quality.default_figures import (
 )
 
 
-def test_it_is_small_monotone_and_no_pickle():
-    assert sum(file.stat().st_size for file in default.SHIPPED.iterdir()) < 5e6
-    assert {file.suffix for file in default.SHIPPED.iterdir()} == {".json", ".npy"}
+@pytest.mark.parametrize("name", [*map("-".join, product(presets.LANGUAGES, presets.EFFORTS))])
+def test_each_presets_weights_are_small_and_no_pickle(name):
+    files = list((presets.WEIGHTS / name).iterdir())
+    assert {file.name for file in files} == {"collection.json", "default.json", "default.npy"}
+    assert sum(file.stat().st_size for file in files) < 2e5
+
+
+def test_each_weight_points_the_way_that_its_name_does():
     for judged in (False, True):
         for name, weight in default.read_score(default.WEIGHTS_FILE, judged).weights.items():
             is_in_favour = name.startswith(("cosine", "no_contradiction", "entailment"))
@@ -62,11 +67,9 @@ def test_the_command_needs_no_training_and_explains_itself(askonce, real_encoder
     assert "only_numbers_changed = 1 (-" in changed["explanation"]
 
 
-def test_another_copy_of_the_encoder_is_refused(tiny_sentence_encoder, tmp_path, monkeypatch):
-    stored = json.loads(default.WEIGHTS_FILE.read_bytes())
-    stored["encoder"]["name"] = tiny_sentence_encoder
-    (tmp_path / "default.json").write_text(json.dumps(stored))
-    monkeypatch.setattr(default, "WEIGHTS_FILE", Path(tmp_path, "default.json"))
+def test_another_copy_of_the_encoder_is_refused(real_encoder, monkeypatch):
+    other = replace(real_encoder, tokenizer=real_encoder.tokenizer + " ")
+    monkeypatch.setattr(presets, "open_encoder", lambda *_: other)
     with pytest.raises(InputError, match="its hash differs"):
         default_model()
 

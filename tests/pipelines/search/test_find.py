@@ -94,10 +94,10 @@ def test_any_number_of_copies_and_near_copies_is_one_group():
 )
 def test_tiny_collections(askonce, texts, groups):
     assert find_duplicates(texts).groups() == groups
-    Path("questions.txt").write_text("".join(f"{text or ''}\n" for text in texts))
-    assert len(rows_of(askonce("find", "questions.txt"))) == len(texts)
-    askonce("find", "questions.txt", "--pairs")
-    askonce("find", "questions.txt", "--against", "questions.txt", "-o", "page.html")
+    pd.DataFrame({"id": range(len(texts)), "text": texts}).to_csv("few.csv", index=False)
+    assert len(rows_of(askonce("find", "few.csv"))) == len(texts)
+    askonce("find", "few.csv", "--pairs")
+    askonce("find", "few.csv", "--against", "few.csv", "-o", "page.html")
 
 
 def test_markup_and_templates_make_no_rows_alike(faq):
@@ -124,7 +124,9 @@ def test_unreadable_texts_get_a_notice_and_are_not_all_the_same(caplog):
         "😀",
         "🚗",
     ]
-    assert find_duplicates([*texts, "제 비밀번호를 어떻게 바꾸나요"]).groups() == [["1", "6"]]
+    texts.append("제 비밀번호를 어떻게 바꾸나요")
+    assert find_duplicates(texts).groups() == [["1", "3", "6"]]
+    assert find_duplicates(texts, language="en").groups() == [["1", "6"]]
     assert "can't read, which are compared by spelling only: 6" in caplog.text
 
 

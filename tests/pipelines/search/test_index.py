@@ -10,10 +10,10 @@ import pandas as pd
 import pytest
 
 from askonce.features.collection import search as text_search
+from askonce.models.pretrained import presets
 from askonce.pipelines.search import QuestionIndex, find_duplicates
-from askonce.pipelines.search.index import question_index as index
 from askonce.pipelines.search.index import snapshot
-from askonce.pipelines.search.index.store import FORMAT_VERSION
+from askonce.pipelines.search.index.schema import FORMAT_VERSION
 
 FIXTURES = Path(__file__).parents[2] / "fixtures" / "indexes"
 
@@ -62,6 +62,8 @@ def test_the_commands(askonce, faq):
 
 
 def test_a_known_id_is_replaced_and_only_new_texts_are_encoded(stored, faq, network_runs):
+    stored.add([])
+    network_runs.clear()
     stored.add(table([*faq[:2], "Where is your office?"]))
     assert len(network_runs) == 1
     assert stored.info()["count"] == 9
@@ -132,24 +134,24 @@ def test_a_kill_in_the_middle_of_a_write_leaves_the_state_before(stored):
     script = (
         "import os, sys; from askonce import QuestionIndex;"
         "from askonce.pipelines.search.index import store;"
-        "store.Store._close_revision = lambda self: os._exit(9);"
+        "store.Store.close_revision = lambda self: os._exit(9);"
         "QuestionIndex(sys.argv[1]).add(['Can I get a refund?' + ' ' * 5000] * 2000)"
     )
     assert subprocess.run([sys.executable, "-c", script, stored.path]).returncode == 9
-    assert Path(f"{stored.path}-journal").exists()
+    assert Path(f"{stored.path}-wal").stat().st_size
     assert (stored.info(), stored.query("Refund?")) == before
 
 
 def test_queries_and_other_writers_go_on_while_an_add_encodes(stored, monkeypatch):
-    encode, meanwhile = index.encode_texts, []
+    encode, meanwhile = presets.encode_texts, []
 
-    def encode_with_company(encoder, texts):
-        if "Where is your office?" in texts:
+    def encode_with_company(encoder, texts, is_english):
+        if "Where is your office?" in texts and not meanwhile:
             meanwhile.append(QuestionIndex(stored.path).query("Office?", 20))
             QuestionIndex(stored.path).remove(["q2"])
-        return encode(encoder, texts)
+        return encode(encoder, texts, is_english)
 
-    monkeypatch.setattr(index, "encode_texts", encode_with_company)
+    monkeypatch.setattr(presets, "encode_texts", encode_with_company)
     stored.add(table(["Where is your office?", "Do you ship to Portugal?"], first=20))
     assert [len(matches) for matches in meanwhile] == [7]
     assert stored.query("Do you ship to Portugal?")[0].id == "q21"
@@ -202,5 +204,10 @@ def test_an_index_of_each_released_format_opens_whole(tmp_path, version):
     copy, reworded = old.query("How do I reset my password?\nSent from the portal", 2)
     assert (copy.id, copy.probability, reworded.id) == ("a", 1, "b")
     assert reworded.probability > 0.5
+    assert old.path.read_bytes() == (FIXTURES / old.path.name).read_bytes()
+    before = old.rows()
     old.add(table(["Do you ship to Portugal?"]))
+    old.check()
+    assert old.info()["format_version"] == FORMAT_VERSION
+    pd.testing.assert_frame_equal(old.rows()[:7], before)
     assert (old.info()["count"], old.info()["distinct_texts"]) == (8, 5)

@@ -20,7 +20,8 @@ _LARGEST_BYTE = 127
 class Graph:
     """A value is known by its name. Call the graph to add an operation, and get its result's."""
 
-    def __init__(self) -> None:
+    def __init__(self, int8: bool = True) -> None:
+        self._int8 = int8
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
         self._names = (f"v{number}" for number in count())
@@ -35,7 +36,7 @@ class Graph:
 
     def linear(self, rows: str, weight: Weights, bias: Weights, int8: bool = True) -> str:
         """`rows @ weight.T + bias`. In int8 each row has its own scale, so batches don't show."""
-        if not int8:
+        if not (int8 and self._int8):
             return self("Add", self("MatMul", rows, weight.T), bias)
         one, middle = np.float32(1), np.uint8(128)
         largest = self("ReduceMax", self("Abs", rows), axes=[1])
@@ -46,9 +47,11 @@ class Graph:
         return self("Add", self("Mul", product, scale), bias)
 
     def lookup(self, table: Weights, rows: str) -> str:
-        """Some rows of a table, which is stored in int8."""
+        """Some rows of a table, which an int8 graph stores in int8."""
         from onnx import TensorProto
 
+        if not self._int8:
+            return self("Gather", table, rows)
         whole, steps = _quantise(table, _LARGEST_BYTE)
         found = self("Cast", self("Gather", whole, rows), to=TensorProto.FLOAT)
         return self("Mul", found, self("Gather", steps[:, np.newaxis], rows))

@@ -5,14 +5,18 @@ attention steps, the tokens of all its texts are the rows of one matrix.
 """
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from askonce.features.encoders.graph import Graph, Weights
+from askonce.features.encoders.onnx.graph import Graph, Weights
 
 VERSION = 1
 """Raise it when a change here makes the converted networks in users' caches wrong."""
+
+PRECISIONS = ("int8", "mixed", "float")
+"""Quickest first. `mixed` keeps in float the one step whose inputs have large outliers."""
 
 _IDS = "input_ids"
 _END = 2**40
@@ -26,6 +30,27 @@ def deberta_classifier(config: Mapping[str, Any], weights: Mapping[str, Weights]
     return model.graph.serialised([_IDS], model.linear(pooled, "classifier", int8=False))
 
 
+def token_encoder(
+    config: Mapping[str, Any], weights: Mapping[str, Weights], precision: str
+) -> bytes:
+    """BERT, RoBERTa, XLM-R or MPNet, with a vector for each token, in one of `PRECISIONS`."""
+    families = {"bert": _Bert, "roberta": _Roberta, "xlm-roberta": _Roberta, "mpnet": _Mpnet}
+    family = config.get("model_type")
+    if family not in families:
+        raise ValueError(f"it is a {family} model, and only {', '.join(families)} run without ONNX")
+    for name, usual in (("hidden_act", "gelu"), ("position_embedding_type", "absolute")):
+        if (config.get(name) or usual) != usual:
+            raise ValueError(f"its {name} is {config[name]}, and only {usual} runs without ONNX")
+    named = {
+        name.removeprefix(f"{family.removeprefix('xlm-')}.")
+        .replace("Norm.gamma", "Norm.weight")
+        .replace("Norm.beta", "Norm.bias"): np.asarray(tensor, dtype=np.float32)
+        for name, tensor in weights.items()
+    }
+    model = families[family](config, named, precision)
+    return model.graph.serialised([_IDS], model.by_text(model.last_layer()))
+
+
 class _Transformer:
     """The layers that BERT and its successors share. A family says how positions get in."""
 
@@ -34,8 +59,11 @@ class _Transformer:
     attention_norm = "output.LayerNorm"
     score_terms = 1
 
-    def __init__(self, config: Mapping[str, Any], weights: Mapping[str, Weights]) -> None:
-        self.config, self.weights, self.graph = config, weights, Graph()
+    def __init__(
+        self, config: Mapping[str, Any], weights: Mapping[str, Weights], precision: str = "int8"
+    ) -> None:
+        self.config, self.weights, self.precision = config, weights, precision
+        self.graph = Graph(int8=precision != "float")
         self.width, self.heads = config["hidden_size"], config["num_attention_heads"]
         self.shape = self.graph("Shape", _IDS)
         self.length = self.graph("Slice", self.shape, [1], [2])
@@ -64,9 +92,19 @@ class _Transformer:
             attended = self.linear(context, f"{layer}attention.{self.attention_output}")
             rows = self._norm(op("Add", attended, rows), f"{layer}attention.{self.attention_norm}")
             hidden = op("Gelu", self.linear(rows, f"{layer}intermediate.dense"))
-            fed = self.linear(hidden, f"{layer}output.dense")
+            fed = self.linear(hidden, f"{layer}output.dense", int8=self.precision == "int8")
             rows = self._norm(op("Add", fed, rows), f"{layer}output.LayerNorm")
         return rows
+
+    def by_text(self, rows: str) -> str:
+        """In the shape (text, token, width)."""
+        return self.graph("Reshape", rows, self.graph("Concat", self.shape, [-1], axis=0))
+
+    def distances(self) -> str:
+        """A square of each token's place, less each other's."""
+        op = self.graph
+        places = op("Range", np.int64(0), op("Squeeze", self.length), np.int64(1))
+        return op("Sub", op("Unsqueeze", places, [1]), places)
 
     def linear(self, rows: str, name: str, int8: bool = True) -> str:
         return self.graph.linear(rows, *self.parameters(name), int8)
@@ -102,6 +140,45 @@ class _Transformer:
         return self.graph("LayerNormalization", rows, *self.parameters(name), epsilon=epsilon)
 
 
+class _Bert(_Transformer):
+    """A learnt vector for each place."""
+
+    def first_place(self) -> int:
+        return 0
+
+    def with_positions(self, tokens: str) -> str:
+        op, table = self.graph, self.weights["embeddings.position_embeddings.weight"]
+        segments = self.weights.get("embeddings.token_type_embeddings.weight", np.zeros(1, "f4"))
+        in_use = op("Slice", table[self.first_place() :] + segments[0], [0], self.length)
+        return op("Reshape", op("Add", self.by_text(tokens), in_use), [-1, self.width])
+
+
+class _Roberta(_Bert):
+    def first_place(self) -> int:
+        return self.config.get("pad_token_id", 1) + 1
+
+
+class _Mpnet(_Roberta):
+    """Each score also gains a bias for its distance, as in T5. All the layers share it."""
+
+    projections = ("attn.q", "attn.k", "attn.v")
+    attention_output = "attn.o"
+    attention_norm = "LayerNorm"
+
+    @cached_property
+    def _bias(self) -> str:
+        op, reach = self.graph, self.config["max_position_embeddings"]
+        signed = np.arange(-reach, reach)
+        # In each direction, 8 buckets of one distance, then 8 that widen up to a distance of 128.
+        far = 8 + (2 * np.log2(np.maximum(abs(signed), 8) / 8)).astype(int).clip(max=7)
+        buckets = 16 * (signed < 0) + np.minimum(abs(signed), far)
+        table = self.weights["encoder.relative_attention_bias.weight"][buckets].T
+        return op("Gather", table, op("Add", self.distances(), [reach]), axis=1)
+
+    def with_relative_positions(self, scores: str, queries: str, keys: str, layer: str) -> str:
+        return self.graph("Add", scores, self._bias)
+
+
 class _Deberta(_Transformer):
     """Each score gains two terms: the query and the key, each against their distance's vector."""
 
@@ -119,8 +196,7 @@ class _Deberta(_Transformer):
         self._distances = (table - table.mean(axis=1, keepdims=True)) / spread * gain + bias
         self._in_use = op("Sub", [reach], self.length), op("Add", [reach], self.length), [2]
 
-        places = op("Range", np.int64(0), op("Squeeze", self.length), np.int64(1))
-        apart = op("Add", op("Sub", op("Unsqueeze", places, [1]), places), self.length)
+        apart = op("Add", self.distances(), self.length)
         texts = op("Slice", self.shape, [0], [1])
         whole = op("Concat", texts, [self.heads], self.length, self.length, axis=0)
         self._picks = op("Expand", apart, whole), op("Expand", op("Transpose", apart), whole)

@@ -1,0 +1,48 @@
+"""The vectors by which a collection's texts are searched."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from askonce.features.encoders.base import TextEncoder, Vectors, as_stored
+from askonce.features.errors import argument
+from askonce.features.text.spelling import respelled_all
+from askonce.features.text.wording import is_readable
+from askonce.logs import get_logger
+
+logger = get_logger(__name__)
+
+_LONG_TEXT_WORDS = 30
+
+
+def title_of(text: str) -> str:
+    """The first line of a long text that has several, else nothing."""
+    title, has_body, _ = text.partition("\n")
+    return title if has_body and text.count(" ") > _LONG_TEXT_WORDS else ""
+
+
+def can_read(encoder: TextEncoder, text: str) -> bool:
+    """To any encoder, texts that have only emoji look alike."""
+    return is_readable(text) or (any(map(str.isalpha, text)) and encoder.reads_other_scripts)
+
+
+def encode_texts(encoder: TextEncoder, texts: Sequence[str], is_english: bool) -> Vectors:
+    """A long text's title counts as much as all of it. A text that can't be read gets zeros."""
+    rows = [at for at, text in enumerate(texts) if can_read(encoder, text)]
+    titled = [at for at in rows if title_of(texts[at])]
+    if len(rows) < len(texts):
+        logger.warning(
+            "Texts that %s can't read, which are compared by spelling only: %s.%s",
+            *(encoder.name, f"{len(texts) - len(rows):,}"),
+            f" See {argument('language', 'multi')}." * is_english,
+        )
+    if is_english:
+        texts = respelled_all(texts, encoder.rank)
+    vectors = encoder.encode([texts[at] for at in rows])
+    if len(rows) < len(texts):
+        readable, vectors = vectors, np.zeros((len(texts), encoder.width), dtype=np.float32)
+        vectors[rows] = readable
+    if titled:
+        titles = encoder.encode([title_of(texts[at]) for at in titled])
+        vectors[titled] = as_stored(vectors[titled] + titles)
+    return vectors

@@ -1,0 +1,1 @@
+"""Build, rewrite and run ONNX networks. No pickle names anything here."""

@@ -1,0 +1,56 @@
+"""Tell English from other languages, once for a whole input."""
+
+import heapq
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from askonce.features.text.cleaning import key_hash, lines_of
+from askonce.features.text.spelling import Rank
+from askonce.features.text.strings import encodable
+from askonce.features.text.wording import is_readable
+
+_SAMPLE = 1000
+_READ_CHARACTERS = 300
+_LEAST_LETTERS = 4
+# A short English title often looks a little more like some other language. Under 1% of a tracker's
+# lead by this log likelihood, and about 95% of requests in German, Dutch, Italian or Turkish do.
+_CLEAR_LEAD = 10
+_ENGLISH_FROM = 0.9
+_WORD = re.compile(r"[^\W\d_]+")
+
+
+class LanguageCount(NamedTuple):
+    """Of a sample of the distinct texts."""
+
+    foreign: list[str]
+    sampled: int
+
+    @property
+    def share(self) -> float:
+        return len(self.foreign) / max(self.sampled, 1)
+
+
+def count_foreign(texts: Iterable[str], english: Rank) -> LanguageCount:
+    """The texts that are clearly not English. The sample owes nothing to the rows' order.
+
+    >>> texts = ["Where is my card?", "Wo bleibt meine Karte?", "カードはどこ？", "42"]
+    >>> count_foreign(texts, english={"card": 0}.get)
+    LanguageCount(foreign=['Wo bleibt meine Karte?', 'カードはどこ？'], sampled=3)
+    """
+    drawn = heapq.nsmallest(_SAMPLE, set(texts), key=key_hash)
+    starts = (" ".join(lines_of(encodable(text)))[:_READ_CHARACTERS] for text in drawn)
+    sample = [text for text in starts if sum(map(str.isalpha, text)) >= _LEAST_LETTERS]
+    return LanguageCount(sorted(at for at in sample if _is_foreign(at, english)), len(sample))
+
+
+def _is_foreign(text: str, english: Rank) -> bool:
+    if not is_readable(text):
+        return True
+    words = _WORD.findall(text.lower())
+    if sum(english(word) is not None for word in words) >= _ENGLISH_FROM * len(words):
+        return False
+    import py3langid
+
+    log_likelihoods = dict(py3langid.rank(text))
+    return max(log_likelihoods.values()) - log_likelihoods["en"] > _CLEAR_LEAD

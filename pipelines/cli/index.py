@@ -1,0 +1,215 @@
+"""The commands under `askonce index`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from askonce.pipelines.cli.common import (
+    EFFORT_HELP,
+    AsJson,
+    Language,
+    Out,
+    Raw,
+    fail,
+    show,
+    show_json,
+)
+from askonce.pipelines.cli.search import Conditions, Encoder, Export, IdColumn, TextColumns
+from askonce.pipelines.tables.options import ReadOptions
+
+if TYPE_CHECKING:
+    from askonce.pipelines.search import Match
+    from askonce.pipelines.tables.writing import Output
+
+Index = Annotated[Path, Argument(metavar="INDEX", help="The index's file.")]
+IndexEffort = Annotated[
+    Literal["fast", "normal", "best"] | None,
+    Option(help=f"{EFFORT_HELP} An index keeps that of its first write. [default: normal]"),
+]
+Stored = Annotated[
+    list[str] | None,
+    Option("--store", metavar="COL", help="Keep this column too, besides link, state and dates."),
+]
+
+Answer = tuple[dict[str, str], list["Match"]]
+"""The columns that name a question, and its matches."""
+
+_MATCH_COLUMNS = ("id", "text", "probability", "reason")
+
+
+def add(
+    index: Index,
+    file: Export,
+    *,
+    text: TextColumns = None,
+    id: IdColumn = None,
+    store: Stored = None,
+    language: Language = "auto",
+    effort: IndexEffort = None,
+    encoder: Encoder = None,
+    reading: ReadOptions,
+) -> None:
+    """Store a file's rows. A known id is replaced."""
+    from askonce.pipelines.search import QuestionIndex
+    from askonce.pipelines.search.rows import read_rows
+
+    stored = QuestionIndex(index, encoder, language=language, effort=effort)
+    stored.add(read_rows(file, reading, text, id), store=store)
+
+
+def sync(
+    index: Index,
+    file: Export,
+    *,
+    text: TextColumns = None,
+    id: IdColumn = None,
+    store: Stored = None,
+    force: Annotated[
+        bool, Option("--force", help="Go on even if over half of the rows would be dropped.")
+    ] = False,
+    language: Language = "auto",
+    effort: IndexEffort = None,
+    encoder: Encoder = None,
+    reading: ReadOptions,
+) -> None:
+    """Make the index equal to an export, deletions included."""
+    from askonce.pipelines.search import QuestionIndex
+    from askonce.pipelines.search.rows import read_rows
+
+    stored = QuestionIndex(index, encoder, language=language, effort=effort)
+    stored.sync(read_rows(file, reading, text, id), store=store, force=force)
+
+
+def remove(
+    index: Index,
+    ids: Annotated[list[str], Argument(metavar="ID...")],
+    missing_ok: Annotated[
+        bool, Option("--missing-ok", help="Pass over the ids that the index lacks.")
+    ] = False,
+) -> None:
+    """Remove rows by their ids."""
+    from askonce.pipelines.search import QuestionIndex
+
+    QuestionIndex(index).remove(ids, missing_ok=missing_ok)
+
+
+def query(
+    index: Index,
+    question: Annotated[str | None, Argument(metavar="[TEXT]", help="A new question.")] = None,
+    *,
+    file: Annotated[
+        str | None, Option("--file", metavar="FILE", help="Ask for each row of this file instead.")
+    ] = None,
+    top: Annotated[int, Option(metavar="K", help="Matches for each question.")] = 5,
+    threshold: Annotated[float, Option(metavar="P", help="The least probability.")] = 0,
+    where: Conditions = None,
+    exclude_self: Annotated[
+        bool,
+        Option(
+            "--exclude-self", help="No match with the row of the same id or, without ids, text."
+        ),
+    ] = False,
+    text: TextColumns = None,
+    id: IdColumn = None,
+    output: Out = None,
+    raw: Raw = False,
+    format: Annotated[Literal["csv", "json", "md"], Option(help="How to print.")] = "csv",
+    as_json: AsJson = False,
+    language: Language = "auto",
+    effort: IndexEffort = None,
+    encoder: Encoder = None,
+    reading: ReadOptions,
+) -> None:
+    """List the stored questions that are most likely to ask the same, best first."""
+    from askonce.pipelines.search import QuestionIndex
+    from askonce.pipelines.tables.writing import Output
+
+    if (question is None) == (file is None):
+        fail("Give either TEXT or --file FILE.")
+    if (as_json and format == "md") or (output and (as_json or format != "csv")):
+        fail("Give either --json, --format or -o OUT, or none of them.")
+    destination = Output(output, raw)
+    for source in (file, str(index)):
+        destination.check(source)
+    texts = [question or ""]
+    asked: list[dict[str, str]] = [{}]
+    exclude: list[str] | bool = exclude_self
+    if file is not None:
+        from askonce.pipelines.search.rows import read_rows
+
+        rows = read_rows(file, reading, text, id)
+        texts, exclude = rows.texts, rows.ids if exclude and not rows.is_numbered else exclude
+        asked = [{"query_id": at, "query": of} for at, of in zip(rows.ids, texts, strict=True)]
+    stored = QuestionIndex(index, encoder, language=language, effort=effort)
+    matches = stored.query_many(texts, top, threshold=threshold, where=where, exclude=exclude)
+    answers = list(zip(asked, matches, strict=True))
+    if as_json or format == "json":
+        show_json([names | asdict(match) for names, found in answers for match in found])
+    elif format == "md":
+        _print_markdown(answers)
+    else:
+        names = ["query_id", "query"] * (file is not None)
+        _write_table(destination, names, stored.info()["columns"], answers)
+
+
+def list_rows(
+    index: Index, *, where: Conditions = None, output: Out = None, raw: Raw = False
+) -> None:
+    """Write the stored rows: id, text and the stored columns."""
+    from askonce.pipelines.search import QuestionIndex
+    from askonce.pipelines.tables.writing import Output
+
+    destination = Output(output, raw)
+    destination.check(str(index))
+    table = QuestionIndex(index).rows(where)
+    destination.check_fits(table, added_columns=0)
+    destination.write(table)
+
+
+def info(index: Index, as_json: AsJson = False) -> None:
+    """Say what an index holds."""
+    from askonce.pipelines.search import QuestionIndex
+
+    facts = QuestionIndex(index).info()
+    if as_json:
+        show_json(facts)
+    else:
+        facts["columns"] = ", ".join(facts["columns"]) or "none"
+        show("\n".join(f"{name:15} {value}" for name, value in facts.items()))
+
+
+def check(index: Index) -> None:
+    """Read the whole index, and fail if any of it is damaged."""
+    from askonce.pipelines.search import QuestionIndex
+
+    (stored := QuestionIndex(index)).check()
+    show(f"{index} is whole: {stored.info()['count']:,} rows")
+
+
+def _print_markdown(answers: list[Answer]) -> None:
+    from askonce.pipelines.search.index.markdown import as_code, as_markdown
+
+    for names, matches in answers:
+        if matches and len(answers) > 1:
+            show(f"{as_code(names['query_id'])} {as_code(names['query'])}\n")
+        if matches:
+            show(as_markdown(matches) + "\n" * (len(answers) > 1))
+
+
+def _write_table(
+    destination: "Output", first_names: list[str], columns: list[str], answers: list[Answer]
+) -> None:
+    from askonce.pipelines.tables.writing import unique_names
+
+    records: list[list[Any]] = [
+        [
+            *names.values(),
+            *(getattr(match, name) for name in _MATCH_COLUMNS),
+            *(match.fields.get(column, "") for column in columns),
+        ]
+        for names, matches in answers
+        for match in matches
+    ]
+    destination.write_records(unique_names([*first_names, *_MATCH_COLUMNS, *columns]), records)

@@ -1,0 +1,87 @@
+"""Which rows may match, and which row of a group is kept."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from askonce.features.collection.search import Mask, Positions
+from askonce.features.errors import ArgumentError, argument, check_choice
+from askonce.features.text.strings import normalise
+from askonce.logs import get_logger
+from askonce.pipelines.exports.dates import sort_keys
+from askonce.pipelines.exports.fields import Where, conditions_of
+from askonce.pipelines.search.rows import Names, Rows, listed
+
+logger = get_logger(__name__)
+
+_KEEPS = ("first", "last", "oldest", "newest", "max:COL", "min:COL")
+_SHOWN_VALUES = 8
+
+
+@dataclass(frozen=True)
+class Scope:
+    """A value for each row. Those of an `against` table follow the user's."""
+
+    parts: Positions
+    """Only rows of one part are compared."""
+    is_eligible: Mask
+    """Whether other rows may be duplicates of it."""
+    ranks: list[int]
+    """Of two rows, the one of lower rank is kept."""
+
+    @classmethod
+    def of(
+        cls,
+        rows: Rows,
+        against: Rows | None = None,
+        within: Names = None,
+        where: Where = None,
+        keep: str = "first",
+    ) -> Self:
+        tables, targets = [rows, against] if against else [rows], against or rows
+        before = len(rows.ids) if against else 0
+        parts = np.zeros(before + len(targets.ids), dtype=np.int64)
+        for name in listed(within):
+            cells = [normalise(at).casefold() for each in tables for at in each.column(name)[1]]
+            values = pd.factorize(np.array(cells, dtype=object), sort=True)[0]
+            parts = np.unique(parts * len(parts) + values, return_inverse=True)[1]
+        is_eligible = np.r_[np.zeros(before, dtype=bool), _fitting(targets, where)]
+        keys = np.r_[np.arange(before), _keys_to_keep_by(targets, keep)]
+        # An empty cell's NaN sorts last, and equal cells keep the rows' order.
+        return cls(parts, is_eligible, np.lexsort((keys, ~is_eligible)).argsort().tolist())
+
+
+def check_keep(keep: str) -> None:
+    """Before the file is read."""
+    way, _, column = str(keep).partition(":")
+    check_choice("row to keep", f"{way}:COL" if column else keep, _KEEPS)
+
+
+def _fitting(rows: Rows, where: Where) -> Mask:
+    fits = np.ones(len(rows.ids), dtype=bool)
+    for condition in conditions_of(where):
+        name, cells = rows.column(condition.column)
+        verdicts = {cell: condition.admits(cell) for cell in dict.fromkeys(cells)}
+        fits &= np.array([verdicts[cell] for cell in cells], dtype=bool)
+        if verdicts and not any(verdicts.values()):
+            values = ", ".join(f"{cell!r:.40}" for cell in list(verdicts)[:_SHOWN_VALUES])
+            logger.warning("No row fits the condition on %r, which has %s.", name, values)
+    return fits
+
+
+def _keys_to_keep_by(rows: Rows, keep: str) -> NDArray[np.float64]:
+    way, _, name = keep.partition(":")
+    if way in ("first", "last"):
+        keys = np.arange(len(rows.ids), dtype=np.float64)
+    elif column := rows.column(name) if name else rows.known_fields.get("created"):
+        keys = sort_keys(*column)
+    else:
+        instead = argument("keep", "min:COL" if way == "oldest" else "max:COL")
+        raise ArgumentError(
+            f"To keep the {way} row takes a date column such as created_at, and there is none. "
+            f"Name yours with {instead}."
+        )
+    return -keys if way in ("last", "newest", "max") else keys

@@ -1,0 +1,37 @@
+"""Matches as a Markdown list, in which a user's text can't mention, link or format."""
+
+import re
+from collections.abc import Sequence
+from urllib.parse import quote
+
+from askonce.pipelines.exports.fields import name_among
+from askonce.pipelines.search.index.results import Match
+
+_SHOWN_CHARACTERS = 200
+
+
+def as_markdown(matches: Sequence[Match]) -> str:
+    """A line for each match.
+
+    >>> link = {"number": "7", "url": "https://example.com/7", "state": "OPEN"}
+    >>> print(as_markdown([Match("1", "@all `see` *this*\\nMore.", 0.914, "", link)]))
+    - [` 7 `](<https://example.com/7>) `` @all `see` *this* `` (91%, ` open `)
+    """
+    return "\n".join(map(_line, matches))
+
+
+def as_code(text: str) -> str:
+    """A text's first line as a code span, the one place where GitHub makes no link of `#1`."""
+    line = next(filter(None, map(str.strip, text.splitlines())), "")
+    line = "".join(at if at.isprintable() else " " for at in line[:_SHOWN_CHARACTERS])
+    fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
+    return f"{fence} {line} {fence}"
+
+
+def _line(match: Match) -> str:
+    name, notes = as_code(match.key), [f"{match.probability:.0%}"]
+    if match.link:
+        name = f"[{name}](<{quote(match.link, safe=':/?#&=%+,;~')}>)"
+    if state := match.fields.get(name_among(match.fields, "state") or ""):
+        notes.append(as_code(state.lower()))
+    return f"- {name} {as_code(match.text)} ({', '.join(notes)})"
