@@ -38,6 +38,7 @@ TRANSLATED_PAIRS = 2000
 NEAR_MISSES_A_KIND = 200
 # PAWS has sentences, not questions, and the near misses are only labelled by rule.
 SHARES = {"quora": 1, "medical": 1, "covid": 0.5, "paws": 0.3, "near misses": 0.4, "stsb": 1}
+MADE_UP = ("paws", "near misses")
 
 
 @dataclass
@@ -103,6 +104,12 @@ def fit(domains: dict[str, Domain], kind: str, names: list[str]) -> dict:
 def build(domains: dict[str, Domain], preset: Preset) -> dict:
     names = PLAIN_NAMES if preset.is_english else list(MultilingualSimilarity.names)
     stored = {"encoder": preset.spec.source, **fit(domains, "plain", names)}
+    if not preset.is_english:
+        # Look-alikes that were made to mislead teach the conflicts. From them, shared spelling
+        # would count against a pair, which ranks natural pairs worse than the cosine does.
+        natural = fit({at: domains[at] for at in domains if at not in MADE_UP}, "plain", names)
+        natural["weights"] |= {name: stored["weights"][name] for name in LONE_CONFLICT_NAMES}
+        stored |= natural
     if is_judged(preset):
         stored["judged"] = fit(domains, "judged", JUDGED_NAMES)
     return stored
