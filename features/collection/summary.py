@@ -25,6 +25,10 @@ _MOST_FOR_WORDS = 0.5
 # The lead of a collection of paired questions. A higher one would hide a crowd among them. Long
 # texts are given it too: they are all somewhat alike, though their duplicates come in pairs.
 _LEAD_AMONG_PAIRS = 0.25
+# In a large forum every question has many related ones, which would pass for crowds. True crowds of
+# that size would be far denser. No collection with labelled groups is large enough to fit this.
+_LEAD_IN_A_FORUM = 0.19
+_LARGE, _DENSE = (25_000, 60_000), (0.68, 0.78)
 
 
 @dataclass(frozen=True)
@@ -41,14 +45,18 @@ class Summary:
     """The mean cosine of a text to its neighbours."""
 
     @classmethod
-    def of(cls, word_part: float, vectors: Vectors, cosines: NDArray[np.float32]) -> Self:
-        """`cosines` has, for each text of the sample, those of its `NEIGHBOURS`, highest first."""
+    def of(
+        cls, size: int, word_part: float, vectors: Vectors, cosines: NDArray[np.float32]
+    ) -> Self:
+        """From a sample of the `size` texts, and the cosines of their `NEIGHBOURS`, in order."""
         # A question that was asked 40 times counts once.
         shares = 1 / (vectors @ vectors.T > _NEAR).sum(axis=1).clip(min=1)
         centre = (shares @ vectors / (shares.sum() + _CENTRE_SHRINKAGE)).astype(np.float32)
         count = max(len(vectors), 1)
         lead, density = lead_of(cosines).sum() / count, cosines.mean(axis=1).sum() / count
-        lead = np.clip(lead, _LEAD_AMONG_PAIRS * word_part / _MOST_FOR_WORDS, _LEAD_AMONG_PAIRS)
+        is_forum = np.interp(size, _LARGE, (0, 1)) * np.interp(density, _DENSE, (1, 0))
+        least = max(_LEAD_AMONG_PAIRS * word_part / _MOST_FOR_WORDS, _LEAD_IN_A_FORUM * is_forum)
+        lead = np.clip(lead, least, _LEAD_AMONG_PAIRS)
         return cls(centre, word_part, float(lead), float(density))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from askonce.features.collection.bulk_search import nearest_among
-from askonce.features.collection.search import NOBODY, Mask, Positions, TermSearch
+from askonce.features.collection.search import NOBODY, Mask, Nearest, Positions, TermSearch
 from askonce.features.collection.signals import Neighbourhoods
 from askonce.features.collection.summary import (
     NEIGHBOURS,
@@ -34,9 +34,13 @@ def neighbourhoods_of(
     found = nearest_among(vectors, vectors, NEIGHBOURS + 1, in_haste)
     if (parts := word_parts_of(vectors, word_part)).any():
         terms = weigh_terms(counts := count_terms(texts), frequencies_in(counts), len(texts))
-        found = found.with_terms(TermSearch(terms.T.tocsr()).nearest(terms, NEIGHBOURS + 1), parts)
+        asking = np.flatnonzero(parts)
+        by_terms = TermSearch(terms.T.tocsr()).nearest(terms[asking], NEIGHBOURS + 1)
+        both = Nearest(*(at[asking] for at in found)).with_terms(by_terms, parts[asking])
+        both = both.best(NEIGHBOURS + 1, both.positions == asking[:, np.newaxis])
+        found.positions[asking], found.cosines[asking] = both
     neighbours = found.best(NEIGHBOURS, found.positions == np.arange(len(texts))[:, np.newaxis])
-    summary = Summary.of(word_part, vectors[sample], neighbours.cosines[sample])
+    summary = Summary.of(len(texts), word_part, vectors[sample], neighbours.cosines[sample])
     return Neighbourhoods.of(texts, vectors, neighbours, terms, summary)
 
 

@@ -12,6 +12,7 @@ from askonce.features.collection.opposites import Opposites
 from askonce.features.collection.search import NOBODY, Positions
 from askonce.features.text.cleaning import copy_key, first_of_each
 from askonce.features.text.strings import MAX_CHARACTERS
+from askonce.models.pretrained.collection_score import logistic
 from askonce.models.pretrained.collection_scorer import DECIMALS, CollectionScorer, Judged
 from askonce.models.pretrained.presets import Preset
 from askonce.pipelines.search.find.candidates import (
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
     from askonce.models import PairClassifier
 
 LOWEST_USUAL_THRESHOLD = 0.2
-"""Groups at any threshold from here up are cuts of one tree."""
+"""Groups at any threshold from here up are cuts of one tree, unless the search is in haste."""
 
 # The judge costs about six encodings a pair, so in a large export it reads the most doubtful only.
 _ALWAYS_JUDGED = 2000
@@ -158,7 +159,8 @@ class ScoredRows:
         # A probability of 0 is a verdict, which no threshold overrules.
         floor = max(floor, 10**-DECIMALS)
         if not self.against:
-            tree = self._usual_tree if floor >= LOWEST_USUAL_THRESHOLD else self._tree(floor)
+            is_usual = floor >= LOWEST_USUAL_THRESHOLD and not self._is_in_haste
+            tree = self._usual_tree if is_usual else self._tree(floor)
             return [merge for merge in tree if merge.level >= floor]
         pairs, probabilities = self.towards_targets(floor)
         _, best = np.unique(pairs[:, 0], return_index=True)
@@ -208,15 +210,21 @@ class ScoredRows:
             scores[np.isin(pair_keys(pairs), pair_keys(np.array(self._apart)))] = 0
         return scores
 
+    @property
+    def _is_in_haste(self) -> bool:
+        return not self.model and self.scorer.preset.is_in_haste(len(self.scorer.collection.texts))
+
+    def _hasty_score(self, pairs: Positions) -> Floats:
+        """Without reading the words, which takes the longest."""
+        return self._with_verdicts(pairs, logistic(self.scorer.log_odds(self.places[pairs])))
+
     @cached_property
     def _usual_tree(self) -> list[Merge]:
         return self._tree(LOWEST_USUAL_THRESHOLD)
 
     def _tree(self, floor: float) -> list[Merge]:
-        judged = self._judged.read
-        return merges_of(
-            self.candidates, self.probabilities, self.score, floor, judged, self._apart
-        )
+        score, judged = self._hasty_score if self._is_in_haste else self.score, self._judged.read
+        return merges_of(self.candidates, self.probabilities, score, floor, judged, self._apart)
 
     @cached_property
     def _linked(self) -> NDArray[np.int32]:

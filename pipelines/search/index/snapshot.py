@@ -167,7 +167,8 @@ class Snapshot:
             terms = search.terms(sample_texts, parts)
             found = search.nearest(sample_vectors, terms, parts, NEIGHBOURS + 1)
             neighbours = found.best(NEIGHBOURS, found.positions == np.reshape(sample, (-1, 1)))
-            summary = Summary.of(word_part, sample_vectors, neighbours.cosines)
+            size = sum(len(at.numbers) for at in search.segments) - len(search.removed)
+            summary = Summary.of(size, word_part, sample_vectors, neighbours.cosines)
         return cls(store.revision(), search, summary)
 
     def among(self, store: Store, conditions: tuple[Condition, ...]) -> list[Mask] | None:
