@@ -5,6 +5,7 @@ An argument chooses among the commands: a pattern, or "extras" for those that ne
 """
 
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -50,6 +51,7 @@ def documented_commands() -> Iterator[str]:
 def write_stand_ins() -> None:
     sample = pd.read_csv(SAMPLE, sep="\t").sample(frac=1, random_state=0)
     Path("data").mkdir()
+    shutil.copy(ROOT / "docs/issues.json", ".")
     for names, rows in {
         "data/quora_duplicate_questions.tsv pairs.csv": sample,
         "pairs.tsv.gz": sample[:260],

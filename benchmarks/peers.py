@@ -2,7 +2,7 @@
 
 python -m benchmarks.peers sentence-transformers|semhash|semhash-static QUESTIONS.txt
 
-Needs `pip install sentence-transformers semhash`.
+Needs the extra `peers`.
 """
 
 import sys

@@ -4,7 +4,7 @@ python -m benchmarks.quality.find_figures DATA WEIGHTS [PRESET] [PART...]
 
 PRESET is such as en-fast. The parts are groups, thinned, topics, queries and hadoop.
 WEIGHTS is the folder that benchmarks.build.build_collection_score wrote to. The peers use
-sentence-transformers' own vectors, so this needs `pip install sentence-transformers`.
+sentence-transformers' own vectors, so this needs the extra `peers`.
 """
 
 import sys
