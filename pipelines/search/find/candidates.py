@@ -36,7 +36,8 @@ def neighbourhoods_of(
         terms = weigh_terms(counts := count_terms(texts), frequencies_in(counts), len(texts))
         asking = np.flatnonzero(parts)
         by_terms = TermSearch(terms.T.tocsr()).nearest(terms[asking], NEIGHBOURS + 1)
-        both = Nearest(*(at[asking] for at in found)).with_terms(by_terms, parts[asking])
+        by_vector = Nearest(found.positions[asking], found.cosines[asking])
+        both = by_vector.with_terms(by_terms, parts[asking])
         both = both.best(NEIGHBOURS + 1, both.positions == asking[:, np.newaxis])
         found.positions[asking], found.cosines[asking] = both
     neighbours = found.best(NEIGHBOURS, found.positions == np.arange(len(texts))[:, np.newaxis])
