@@ -24,6 +24,7 @@ EVIDENCE_NAMES = ("log_odds", *LONE_CONFLICT_NAMES, *JUDGE_SIGNAL_NAMES, *CONTRA
 
 # Two texts this alike belong to each other, even if the rest of their collection is in crowds.
 _NO_STRANGERS_FROM, _STEEPLY = 0.7, 60
+_NEAR_CERTAIN = 5e-5
 
 Floats = NDArray[np.floating]
 Line = dict[str, float]
@@ -44,24 +45,24 @@ class CollectionScore:
 
     def crowdedness(self, signals: Floats) -> Floats:
         """From 0 where duplicates come in pairs to 1 where they come in crowds."""
-        return logistic(_apply(self.gate, SIGNAL_NAMES, signals))
+        return logistic(apply_line(self.gate, SIGNAL_NAMES, signals))
 
     def log_odds(self, signals: Floats) -> Floats:
         """From the columns of `SIGNAL_NAMES`."""
         lines = (self.in_crowds, self.in_pairs, self.belonging)
-        in_crowds, in_pairs, belonging = (_apply(at, SIGNAL_NAMES, signals) for at in lines)
+        in_crowds, in_pairs, belonging = (apply_line(at, SIGNAL_NAMES, signals) for at in lines)
         beyond_doubt = signals[:, SIGNAL_NAMES.index("centred_similarity")] - _NO_STRANGERS_FROM
         belonging += _STEEPLY * beyond_doubt.clip(min=0)
         return _mix(self.crowdedness(signals), np.minimum(in_crowds, belonging), in_pairs)
 
     def conflict_penalty(self, conflicts: Floats) -> Floats:
         """What the columns of `LONE_CONFLICT_NAMES` add to the log odds."""
-        return _apply(self.conflicts, LONE_CONFLICT_NAMES, conflicts)
+        return apply_line(self.conflicts, LONE_CONFLICT_NAMES, conflicts)
 
     def judged_log_odds(self, crowdedness: Floats, evidence: Floats) -> Floats:
         """From the columns of `EVIDENCE_NAMES`."""
         lines = (self.judged_in_crowds, self.judged_in_pairs)
-        return _mix(crowdedness, *(_apply(at, EVIDENCE_NAMES, evidence) for at in lines))
+        return _mix(crowdedness, *(apply_line(at, EVIDENCE_NAMES, evidence) for at in lines))
 
 
 def read_collection_score(path: Path) -> CollectionScore:
@@ -74,7 +75,14 @@ def logistic(log_odds: Floats) -> Floats:
     return (1 + np.tanh(log_odds / 2)) / 2
 
 
-def _apply(line: Line, names: tuple[str, ...], columns: Floats) -> Floats:
+def logit(probabilities: Floats) -> Floats:
+    """Finite for a probability that was rounded to 0 or 1."""
+    inside = np.clip(probabilities, _NEAR_CERTAIN, 1 - _NEAR_CERTAIN)
+    return np.log(inside / (1 - inside))
+
+
+def apply_line(line: Line, names: tuple[str, ...], columns: Floats) -> Floats:
+    """`names` are those of the columns."""
     return columns @ np.array([line.get(name, 0.0) for name in names]) + line.get("intercept", 0)
 
 

@@ -1,0 +1,1 @@
+"""Learn from a few verdicts on pairs of one collection."""
