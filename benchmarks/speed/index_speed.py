@@ -50,7 +50,7 @@ def filtered(index: QuestionIndex, table: pd.DataFrame, queries: list[str]) -> N
         f"a query: {plain:.1f} ms; on 1% of the rows: {narrow:.1f} ms, {narrow / plain:.2f} times"
     )
 
-    preset, rows = index._opened[1], table[table["product"] == 7]
+    preset, rows = index._index._preset[1], table[table["product"] == 7]
     cosines = preset.encode(queries[QUERIES:]) @ preset.encode(rows["text"].tolist()).T
     exact = rows["id"].astype(str).to_numpy()[np.argsort(-cosines)[:, :5]]
     found = [{at.id for at in ask(query, 33)} for query in queries[QUERIES:]]

@@ -65,6 +65,11 @@ class VectorSearch:
             found.cosines[rows] = cosines.clip(min=0)
         return found
 
+    def nearest_vectors(self, query: Vectors, k: int) -> tuple[Positions, Vectors]:
+        """One query's nearest texts, up to `k`, and their vectors."""
+        _, (positions,), (vectors,) = self.index.search_and_reconstruct(query, k)
+        return positions[positions != NOBODY], vectors[positions != NOBODY]
+
 
 class Nearest(NamedTuple):
     """A row of texts for each query. An empty place has `NOBODY`, and the cosine 0."""

@@ -7,6 +7,7 @@ import zlib
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Self
 
@@ -23,6 +24,7 @@ MOST_BYTES = 2**30
 """Of all the encoders' files together. The vectors that were stored longest ago go first."""
 
 _CHECKSUM_BYTES = 4
+_is_off = ContextVar("cache is off", default=False)
 
 
 def cache_folder() -> Path:
@@ -32,6 +34,16 @@ def cache_folder() -> Path:
     return Path(os.environ.get("ASKONCE_CACHE") or user_cache_path("askonce"))
 
 
+@contextmanager
+def without_cache() -> Iterator[None]:
+    """For texts that must leave no trace on disk. It holds for this thread."""
+    token = _is_off.set(True)
+    try:
+        yield
+    finally:
+        _is_off.reset(token)
+
+
 class VectorCache:
     """A SQLite file for each encoder. It holds hashes, not texts, and may be deleted at any time.
 
@@ -39,10 +51,13 @@ class VectorCache:
     """
 
     def __init__(self, fingerprint: str) -> None:
-        self._path = cache_folder() / f"vectors-2-{fingerprint[:16]}.sqlite"
+        self._name = f"vectors-2-{fingerprint[:16]}.sqlite"
         self._database: sqlite3.Connection | None = None
 
     def __enter__(self) -> Self:
+        if _is_off.get():
+            return self
+        self._path = cache_folder() / self._name
         with self._giving_up_on_error():
             self._path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
             self._database = sqlite3.connect(self._path, timeout=30)
@@ -58,10 +73,12 @@ class VectorCache:
 
     def find(self, sequences: Sequence[TokenIds]) -> dict[TokenIds, NDArray[np.float16]]:
         """The vectors of those sequences that are stored, and whole."""
+        if not self._database:
+            return {}
         by_key = {_key(ids): ids for ids in sequences}
         query = f"SELECT key, vector FROM vectors WHERE key IN ({','.join('?' * len(by_key))})"
         with self._giving_up_on_error():
-            rows = self._database.execute(query, list(by_key)) if self._database else ()
+            rows = self._database.execute(query, list(by_key))
             return {
                 by_key[key]: np.frombuffer(stored, "<f2", offset=_CHECKSUM_BYTES)
                 for key, stored in rows

@@ -12,6 +12,7 @@ from askonce.pipelines.search.index.schema import DamageError, version_of
 from askonce.pipelines.search.index.store import Store
 
 _WAIT_SECONDS = 600
+_CHECKPOINT_MILLISECONDS = 250
 _MENDING = "Restore it from a copy, or delete it and add the export again."
 
 
@@ -40,7 +41,9 @@ def transaction(path: Path, *, write: bool = False, create: bool = False) -> Ite
             yield store
             database.execute("COMMIT")
             if write:
-                # Left to the closing, this would lock readers out while it copies.
+                # Left to the closing, this would lock readers out while it copies. It waits for
+                # queries, but not for a reader that takes long.
+                database.execute(f"PRAGMA busy_timeout = {_CHECKPOINT_MILLISECONDS}")
                 database.execute("PRAGMA wal_checkpoint(FULL)")
     except DamageError as error:
         raise StoredFileError(f"{path} is damaged: {error}. {_MENDING}") from error

@@ -5,9 +5,7 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from askonce.pipelines.exports.fields import name_among
-from askonce.pipelines.search.index.results import Match
-
-_SHOWN_CHARACTERS = 200
+from askonce.pipelines.search.index.results import Match, first_line_of
 
 
 def as_markdown(matches: Sequence[Match]) -> str:
@@ -22,8 +20,7 @@ def as_markdown(matches: Sequence[Match]) -> str:
 
 def as_code(text: str) -> str:
     """A text's first line as a code span, the one place where GitHub makes no link of `#1`."""
-    line = next(filter(None, map(str.strip, text.splitlines())), "")
-    line = "".join(at if at.isprintable() else " " for at in line[:_SHOWN_CHARACTERS])
+    line = "".join(at if at.isprintable() else " " for at in first_line_of(text))
     fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
     return f"{fence} {line} {fence}"
 

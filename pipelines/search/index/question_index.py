@@ -1,33 +1,26 @@
 """A stored collection that answers "was this asked before?"."""
 
-import json
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
-from threading import Lock
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from askonce.features.encoders.base import Vectors
 from askonce.features.encoders.loading import EncoderSource
-from askonce.features.errors import ArgumentError, argument, check_probability
+from askonce.features.errors import ArgumentError, argument
 from askonce.features.progress import chunks
-from askonce.features.text.cleaning import copy_key, key_hash, lines_of, without_templates
-from askonce.features.text.strings import MAX_CHARACTERS, encodable
+from askonce.features.text.strings import encodable
 from askonce.logs import get_logger
-from askonce.models.pretrained.collection_scorer import DECIMALS, CollectionScorer
-from askonce.models.pretrained.presets import Preset, notice_foreign
-from askonce.pipelines.exports.fields import Condition, Where, conditions_of, name_among
+from askonce.models.pretrained.presets import notice_foreign
+from askonce.models.pretrained.profile import ProfileSource, open_profile
+from askonce.pipelines.exports.fields import Where
 from askonce.pipelines.search.index.database import transaction
-from askonce.pipelines.search.index.encoder_choice import EncoderChoice, settings_for
+from askonce.pipelines.search.index.encoder_choice import EncoderChoice
+from askonce.pipelines.search.index.opened import OpenIndex
+from askonce.pipelines.search.index.queries import Query, Search, stored_conditions
 from askonce.pipelines.search.index.results import Changes, Match
-from askonce.pipelines.search.index.schema import DamageError, Settings
-from askonce.pipelines.search.index.snapshot import Snapshot, keep_side_file
-from askonce.pipelines.search.index.store import Question, Store
-from askonce.pipelines.search.reasons import reason_for
+from askonce.pipelines.search.index.schema import DamageError
+from askonce.pipelines.search.index.snapshot import Snapshot
+from askonce.pipelines.search.index.store import Store
 
 # These import pandas, which a query does without.
 if TYPE_CHECKING:
@@ -37,28 +30,6 @@ if TYPE_CHECKING:
     from askonce.pipelines.search.rows import Names, Questions
 
 logger = get_logger(__name__)
-
-MOST_MATCHES = 1000
-
-_JUDGED_A_QUERY = 8
-# After a write, one thread reads the new revision for them all.
-_BUILDING = Lock()
-
-
-@dataclass(frozen=True)
-class _Query:
-    cleaned: str
-    vector: Vectors
-    top: int
-    conditions: tuple[Condition, ...]
-    excluded_id: str | None
-    excluded_text: str | None
-
-    def admits(self, row: Question) -> bool:
-        if row.id == self.excluded_id or row.text == self.excluded_text:
-            return False
-        fields = json.loads(row.fields) if self.conditions else {}
-        return all(each.admits(fields.get(each.column)) for each in self.conditions)
 
 
 class QuestionIndex:
@@ -72,6 +43,8 @@ class QuestionIndex:
         encoder: Another sentence encoder: a hub name, a folder, or an object with `encode`.
         language: "en", "multi" for about 50 languages, or "auto" to decide from the first rows.
         effort: "fast", which downloads nothing; "normal", the default; or "best".
+        profile: A saved profile's file, to score queries by. By default, what the index has
+            learned from the verdicts in its app.
     """
 
     def __init__(
@@ -81,11 +54,11 @@ class QuestionIndex:
         *,
         language: str = "auto",
         effort: str | None = None,
+        profile: ProfileSource | None = None,
     ) -> None:
         self.path = Path(path)
-        self._choice = EncoderChoice(encoder, language, effort)
-        self._opened: tuple[object, Preset] | None = None
-        self._snapshot: Snapshot | None = None
+        self._index = OpenIndex(self.path, EncoderChoice(encoder, language, effort))
+        self._profile = open_profile(profile)
 
     def add(
         self,
@@ -126,16 +99,8 @@ class QuestionIndex:
     def remove(self, ids: Iterable[str], *, missing_ok: bool = False) -> None:
         """Remove the rows with these `ids`. If one is unknown, none are, unless `missing_ok`."""
         ids = [ids] if isinstance(ids, str) else list(dict.fromkeys(map(str, ids)))
-        with transaction(self.path, write=True) as store:
-            known = [id for id in ids if id == encodable(id) and store.question(id)]
-            if not missing_ok and (unknown := sorted(set(ids).difference(known))):
-                raise ArgumentError(f"{self.path} has no id {unknown[0]!r}. Nothing was removed.")
-            store.upgrade()
-            for id in known:
-                store.remove(id)
-            store.close_revision()
-        logger.info("Rows: %s removed", f"{len(known):,}")
-        self._keep_side_file()
+        logger.info("Rows: %s removed", f"{self._index.remove(ids, missing_ok):,}")
+        self._index.keep_side_file()
 
     def query(
         self,
@@ -155,7 +120,8 @@ class QuestionIndex:
             where: Only rows whose stored columns fit: "state=open", a list of such, or a dict.
             exclude: The id of a row that must not match, such as the question's own.
         """
-        return self._answers([text], top, threshold, where, [(exclude, None)])[0]
+        search = Search(self._index, top, threshold, where, self._profile)
+        return search.answers([Query(text, exclude)])[0]
 
     def query_many(
         self,
@@ -170,26 +136,20 @@ class QuestionIndex:
 
         `exclude` has an id for each text. Or it is True, for the rows spelled just like the text.
         """
-        excluded: list[tuple[str | None, str | None]]
         if isinstance(exclude, bool):
-            excluded = [(None, encodable(text) if exclude else None) for text in texts]
+            queries = [Query(text, None, encodable(text) if exclude else None) for text in texts]
         elif isinstance(exclude, str) or len(exclude) != len(texts):
             raise ArgumentError(f"{argument('exclude')} takes an id for each text.")
         else:
-            excluded = [(id, None) for id in exclude]
-        return self._answers(texts, top, threshold, where, excluded)
+            queries = list(map(Query, texts, exclude))
+        return Search(self._index, top, threshold, where, self._profile).answers(queries)
 
     def rows(self, where: Where = None) -> "pd.DataFrame":
         """The stored rows that fit `where`: `id`, `text` and the stored columns."""
-        import pandas as pd
-
-        from askonce.pipelines.tables.writing import unique_names
+        from askonce.pipelines.search.index.listing import table_of
 
         with transaction(self.path) as store:
-            columns, conditions = store.settings.columns, _conditions(where, store.settings)
-            rows = [(at.id, at.text, json.loads(at.fields)) for at in store.questions(conditions)]
-        cells = [[id, text, *(fields.get(at, "") for at in columns)] for id, text, fields in rows]
-        return pd.DataFrame(cells, columns=unique_names(["id", "text", *columns]), dtype=object)
+            return table_of(store, stored_conditions(where, store.settings))
 
     def info(self) -> dict[str, Any]:
         """`count`, `distinct_texts`, `encoder`, `revision`, `format_version`, `language`, `effort`
@@ -211,7 +171,7 @@ class QuestionIndex:
             if {row.number for row in store.questions()} - {None} != set(numbers):
                 raise DamageError("its rows and its texts no longer agree")
             store.check_tags()
-            self._snapshot = Snapshot.of(store)
+            Snapshot.of(store)
 
     def _write(
         self,
@@ -228,119 +188,18 @@ class QuestionIndex:
         rows = as_rows(questions, text, id)
 
         def planned(store: Store) -> Update:
-            update = Update.of(store, rows, listed(stored_columns), is_sync)
+            update = Update.of_export(store, rows, listed(stored_columns), is_sync)
             if not force:
                 update.refuse_great_loss()
             return update
 
-        # The long work comes before the write, so that other writers need not wait for it.
-        with transaction(self.path, create=True) as store:
-            update, settings = planned(store), None if store.is_new else store.settings
-        preset = self._preset(settings) if settings else self._choice.for_new_index(rows.texts)
-        if settings and preset.is_english and self._choice.language == "auto":
+        update = self._index.write(planned, rows.texts)
+        if update.revision and self._index.choice.language == "auto" and self._is_english():
             notice_foreign(update.new_texts.values(), "a new index with ")
-        vectors = preset.encode(list(update.new_texts.values()))
-
-        with transaction(self.path, write=True, create=True) as store:
-            if not store.is_new and store.revision() != update.revision:
-                update, preset = planned(store), self._preset(store.settings)
-                vectors = preset.encode(list(update.new_texts.values()))
-            store.upgrade(settings_for(preset))
-            update.apply(store, vectors)
-            store.close_revision()
         update.announce()
-        self._keep_side_file()
+        self._index.keep_side_file()
         return update
 
-    def _answers(
-        self,
-        texts: Sequence[str],
-        top: int,
-        threshold: float,
-        where: Where,
-        excluded: Sequence[tuple[str | None, str | None]],
-    ) -> list[list[Match]]:
-        if not 1 <= top <= MOST_MATCHES:
-            raise ArgumentError(
-                f"{argument('top')} takes a number from 1 to {MOST_MATCHES}, not {top}."
-            )
-        check_probability("threshold", threshold)
+    def _is_english(self) -> bool:
         with transaction(self.path) as store:
-            settings, templates = store.settings, store.templates()
-        preset, conditions = self._preset(settings), _conditions(where, settings)
-        cleaned = [encodable(without_templates(lines_of(text), templates)) for text in texts]
-        vectors, answers = preset.encode([text[:MAX_CHARACTERS] for text in cleaned]), []
-        for row in chunks("Querying", len(texts), 1):
-            query = _Query(cleaned[row.start], vectors[row], top, conditions, *excluded[row.start])
-            answers.append(
-                [at for at in self._matches(query, preset) if at.probability >= threshold]
-            )
-        return answers
-
-    def _matches(self, query: _Query, preset: Preset) -> list[Match]:
-        text, top = query.cleaned, query.top
-        if not (key := copy_key(text)):
-            return []
-        with transaction(self.path) as store:
-            copy, snapshot = store.number_of(key_hash(key)), self._current(store)
-            among = snapshot.among(store, query.conditions)
-            numbers, collection = snapshot.around(
-                store, text[:MAX_CHARACTERS], query.vector, copy, top, among
-            )
-            store.check_copy(key_hash(key), copy, numbers)
-            rows = {
-                number: list(islice(filter(query.admits, store.questions_with(number)), top))
-                for number in filter(None, [copy, *numbers])
-            }
-        # Outside the transaction: the judge may have to be downloaded.
-        pairs = np.column_stack([np.zeros(len(numbers), int), np.arange(len(numbers)) + 1])
-        judged = CollectionScorer(collection, preset, preset.score).judged(pairs, _JUDGED_A_QUERY)
-        scored = zip(judged.probabilities.tolist(), numbers, collection.texts[1:], strict=True)
-        ranked = [(1.0, copy, text)] if copy else []
-        ranked += sorted(scored, key=lambda entry: -entry[0])
-        matches = (
-            Match(
-                row.id,
-                row.text,
-                round(probability, DECIMALS),
-                reason_for(text, other, probability, preset.is_english),
-                json.loads(row.fields),
-            )
-            for probability, number, other in ranked
-            for row in rows[number]
-        )
-        return list(islice(matches, top))
-
-    def _preset(self, settings: Settings) -> Preset:
-        identity = settings.language, settings.effort, settings.probe or settings.sha256
-        if not (opened := self._opened) or opened[0] != identity:
-            opened = self._opened = identity, self._choice.for_index(self.path, settings)
-        return opened[1]
-
-    def _current(self, store: Store) -> Snapshot:
-        revision = store.revision()
-        if not (snapshot := self._snapshot) or snapshot.revision != revision:
-            with _BUILDING:
-                if not (snapshot := self._snapshot) or snapshot.revision != revision:
-                    snapshot = self._snapshot = Snapshot.of(store, snapshot)
-        return snapshot
-
-    def _keep_side_file(self) -> None:
-        """The writer pays for a new one, not the next query."""
-        with transaction(self.path) as store:
-            keep_side_file(store)
-
-
-def _conditions(where: Where, settings: Settings) -> tuple[Condition, ...]:
-    """With each column under its stored name."""
-    named = []
-    for condition in conditions_of(where):
-        column = name_among(settings.columns, condition.column)
-        if column is None:
-            stored = ", ".join(settings.columns) or "none"
-            raise ArgumentError(
-                f"The index has no column {condition.column!r}. Its columns: {stored}. Add the "
-                f"rows again with {argument('store', 'COL')}."
-            )
-        named.append(condition._replace(column=column))
-    return tuple(named)
+            return store.settings.language == "en"

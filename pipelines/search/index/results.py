@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from askonce.pipelines.exports.fields import key_in, link_in
 
+_TITLE_CHARACTERS = 200
+
 
 @dataclass(frozen=True)
 class Match:
@@ -45,3 +47,8 @@ class Changes(NamedTuple):
 
     def __str__(self) -> str:
         return "Rows: " + ", ".join(f"{count:,} {name}" for name, count in self._asdict().items())
+
+
+def first_line_of(text: str) -> str:
+    """A row's title, or as much of its start as a title would be."""
+    return next(filter(None, map(str.strip, text.splitlines())), "")[:_TITLE_CHARACTERS]

@@ -7,6 +7,7 @@ take longer to import than a query takes.
 import json
 import os
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -20,12 +21,13 @@ from askonce.features.collection.summary import Summary
 from askonce.features.collection.terms import N_TERMS
 from askonce.features.errors import InputError
 from askonce.features.files import atomic_write
+from askonce.features.text.completion import Vocabulary
 from askonce.logs import get_logger
 
 logger = get_logger(__name__)
 
 # Raise it when a change to the terms, the summary or the layout makes older side files wrong.
-_LAYOUT = 3
+_LAYOUT = 4
 _HEADER_BYTES = 4096
 _ALIGNMENT = 64
 _POSTING_PARTS = ("data", "indices", "indptr")
@@ -37,6 +39,8 @@ class Segment:
 
     numbers: Positions
     by_vector: VectorSearch
+    vocabulary: Callable[[], Vocabulary]
+    """Few queries need it, so it may be made on use."""
     by_terms: TermSearch | None = None
     mapped: Any = None
     """FAISS reads this memory without owning it."""
@@ -61,6 +65,7 @@ def write_side_file(side: SideFile, index: Path) -> None:
     arrays = {
         "numbers": segment.numbers,
         "faiss": import_faiss().serialize_index(segment.by_vector.index),
+        **vars(segment.vocabulary()),
         "centre": summary.pop("centre"),
         "summary": np.array(list(summary.values())),
     }
@@ -133,4 +138,5 @@ def _segment_of(arrays: dict[str, Any]) -> Segment:
 
         parts = tuple(arrays[part] for part in _POSTING_PARTS)
         by_terms = TermSearch(csr_matrix(parts, (N_TERMS, vectors.ntotal)))
-    return Segment(arrays["numbers"], VectorSearch(vectors), by_terms, mapped)
+    vocabulary = partial(Vocabulary, arrays["phrases"], arrays["counts"])
+    return Segment(arrays["numbers"], VectorSearch(vectors), vocabulary, by_terms, mapped)

@@ -1,23 +1,13 @@
-"""Search one revision of an index: its side file, and the texts that came after that."""
+"""What a query needs of one revision of an index: its side file, and the texts that came after."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from itertools import zip_longest
-from typing import TYPE_CHECKING, Self
+from functools import cache, partial
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from askonce.features.collection.search import (
-    NOBODY,
-    Mask,
-    Nearest,
-    Positions,
-    TermSearch,
-    VectorSearch,
-    blend,
-)
-from askonce.features.collection.signals import Neighbourhoods
+from askonce.features.collection.search import Mask, Positions, TermSearch, VectorSearch
 from askonce.features.collection.summary import (
     NEIGHBOURS,
     SAMPLE_SIZE,
@@ -25,10 +15,11 @@ from askonce.features.collection.summary import (
     word_part_in,
     word_parts_of,
 )
-from askonce.features.collection.terms import count_terms, weigh_terms
-from askonce.features.encoders.base import Vectors
+from askonce.features.collection.terms import count_terms
+from askonce.features.text.completion import Vocabulary
 from askonce.logs import get_logger
 from askonce.pipelines.exports.fields import Condition
+from askonce.pipelines.search.index.segments import Segments
 from askonce.pipelines.search.index.side_file import (
     Segment,
     SideFile,
@@ -40,109 +31,74 @@ from askonce.pipelines.search.index.side_file import (
 )
 from askonce.pipelines.search.index.store import Store
 
-if TYPE_CHECKING:
-    from scipy.sparse import csr_matrix
-
 logger = get_logger(__name__)
+
+Conditions = tuple[Condition, ...]
 
 # Up to this many added or removed texts are dealt with in memory. More bring a new side file.
 MOST_CHANGES = 1000
 
-# Stored texts are numbered from 1.
-_QUERY = 0
+# An index that is already answering goes on with so many times that, while the writer rebuilds.
+_PATIENCE = 20
 _NOTHING = np.empty(0, dtype=np.int64)
-_MASKS_KEPT = 64
-# Up to this share of changed texts, the side file's summary of the collection still serves.
+_FILTERS_KEPT, _FILTERS_CARRIED = 64, 4
+# Up to this share of changed texts, an earlier summary of the collection still serves.
 _SLIGHT_CHANGE = 0.01
 
 
 @dataclass(frozen=True)
-class _Search:
-    """`removed` has the numbers that a segment still holds, though the index does not."""
-
-    segments: list[Segment]
-    removed: Positions
-
-    def nearest(
-        self,
-        vectors: Vectors,
-        terms: "csr_matrix | None",
-        parts: NDArray[np.float64],
-        count: int,
-        among: Sequence[Mask] | None = None,
-    ) -> Nearest:
-        """Stored texts by their numbers: `count` by vector and, with `terms`, as many by those.
-
-        `among` has a mask for each segment.
-        """
-        more = count + len(self.removed)
-        segments = list(zip_longest(self.segments, among or ()))
-        lists = [(at, at.by_vector.nearest(vectors, more, mask)) for at, mask in segments]
-        found = self._joined(lists, count)
-        if terms is None:
-            return found
-        lists = [
-            (at, at.by_terms.nearest(terms, more, mask)) for at, mask in segments if at.by_terms
-        ]
-        return found.with_terms(self._joined(lists, count), parts) if lists else found
-
-    def terms(
-        self, texts: Sequence[str], parts: NDArray[np.float64], first_is_new: bool = False
-    ) -> "csr_matrix | None":
-        """Their weights, if any of these texts is compared by its terms."""
-        if not parts.any():
-            return None
-        counts, n_texts = count_terms(texts), int(first_is_new)
-        frequencies = first_is_new * np.isin(counts.indices, counts[0].indices).astype(int)
-        for segment in self.segments:
-            if segment.by_terms:
-                frequencies += segment.by_terms.frequencies(counts.indices)
-                n_texts += len(segment.numbers)
-        return weigh_terms(counts, frequencies, n_texts)
-
-    def _joined(self, lists: list[tuple[Segment, Nearest]], count: int) -> Nearest:
-        numbers = np.hstack([_numbers(at, near.positions) for at, near in lists])
-        joined = Nearest(numbers, np.hstack([near.cosines for _, near in lists]))
-        return joined.best(count, np.isin(numbers, self.removed))
-
-
-@dataclass(frozen=True)
 class Snapshot:
-    """What a query needs of one revision."""
+    """`drift` counts the texts that have changed since `summary` was taken."""
 
     revision: str
-    search: _Search
+    search: Segments
     summary: Summary
     side: SideFile | None = None
-    _masks: dict[tuple[Condition, ...], list[Mask]] = field(default_factory=dict)
+    drift: int = 0
+    _masks: dict[Conditions, list[Mask]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, store: Store, earlier: "Snapshot | None" = None) -> Self:
-        """An `earlier` one of this index may spare it the reading of the side file."""
+    def of(
+        cls, store: Store, earlier: "Snapshot | None" = None, touched: Collection[int] | None = None
+    ) -> Self:
+        """An `earlier` one may spare it the reading of the side file.
+
+        Where the texts that were `touched` since that one are known, only their rows are read.
+        """
         revision, side = store.revision(), earlier.side if earlier else None
         if not side or side.revision != side_revision(store.path):
             side = read_side_file(store.path)
         if side and side.revision == revision:
-            return cls(revision, _Search([side.segment], _NOTHING), side.summary, side)
-        numbers = np.sort(np.array(store.numbers(), dtype=np.int64))
-        if side and store.has_had(side.revision):
-            added = np.setdiff1d(numbers, side.segment.numbers, assume_unique=True)
-            removed = np.setdiff1d(side.segment.numbers, numbers, assume_unique=True)
-            if (changes := len(added) + len(removed)) <= MOST_CHANGES:
-                summary = side.summary if changes < _SLIGHT_CHANGE * len(numbers) else None
-                snapshot = cls._adding(store, added, _Search([side.segment], removed), summary)
-                if side.segment.by_terms or not snapshot.search.segments[-1].by_terms:
-                    return replace(snapshot, side=side)
-        return cls.anew(store)
+            return cls(revision, Segments([side.segment], _NOTHING), side.summary, side)
+        if not side or not store.has_had(side.revision):
+            return cls.anew(store)
+        change = _Change(store, earlier, touched) if earlier and touched is not None else None
+        numbers = change.numbers(()) if change else _numbers_in(store)
+        added = numbers[~np.isin(numbers, side.segment.numbers)]
+        removed = side.segment.numbers[~np.isin(side.segment.numbers, numbers)]
+        summary, drift = side.summary, len(added) + len(removed)
+        if drift > MOST_CHANGES * (_PATIENCE if earlier else 1):
+            return cls.anew(store)
+        if change and change.drift < drift:
+            summary, drift = change.earlier.summary, change.drift
+        serves = drift < _SLIGHT_CHANGE * len(numbers)
+        before = Segments([side.segment], removed)
+        snapshot = cls._adding(store, np.sort(added), before, summary if serves else None)
+        if snapshot.search.segments[-1].by_terms and not side.segment.by_terms:
+            return cls.anew(store)
+        if change:
+            for conditions in change.filters:
+                snapshot._masks[conditions] = snapshot.search.masks_of(change.numbers(conditions))
+        return replace(snapshot, side=side, drift=drift * serves)
 
     @classmethod
     def anew(cls, store: Store) -> Self:
         """From the index alone. A large one gets a side file."""
-        numbers = np.sort(np.array(store.numbers(), dtype=np.int64))
+        numbers = _numbers_in(store)
         if len(numbers) > MOST_CHANGES:
             logger.info("Building %s", side_path(store.path))
         store.check_structure()
-        snapshot = cls._adding(store, numbers, _Search([], _NOTHING))
+        snapshot = cls._adding(store, numbers, Segments([], _NOTHING))
         if len(numbers) <= MOST_CHANGES:
             return snapshot
         side = SideFile(snapshot.revision, snapshot.search.segments[0], snapshot.summary)
@@ -151,7 +107,7 @@ class Snapshot:
 
     @classmethod
     def _adding(
-        cls, store: Store, added: Positions, earlier: _Search, summary: Summary | None = None
+        cls, store: Store, added: Positions, earlier: Segments, summary: Summary | None = None
     ) -> Self:
         sample = [] if summary else store.sample(SAMPLE_SIZE)
         texts, vectors = store.texts(added.tolist())
@@ -160,8 +116,9 @@ class Snapshot:
         has_terms = word_part or any(at.by_terms for at in earlier.segments)
         if has_terms or word_parts_of(vectors, word_part).any():
             by_terms = TermSearch.of(count_terms(texts))
-        segment = Segment(added, VectorSearch.of(vectors), by_terms)
-        search = _Search([*earlier.segments, segment], earlier.removed)
+        vocabulary = cache(partial(Vocabulary.of, texts))
+        segment = Segment(added, VectorSearch.of(vectors), vocabulary, by_terms)
+        search = Segments([*earlier.segments, segment], earlier.removed)
         if not summary:
             parts = word_parts_of(sample_vectors, word_part)
             terms = search.terms(sample_texts, parts)
@@ -171,58 +128,34 @@ class Snapshot:
             summary = Summary.of(size, word_part, sample_vectors, neighbours.cosines)
         return cls(store.revision(), search, summary)
 
-    def among(self, store: Store, conditions: tuple[Condition, ...]) -> list[Mask] | None:
+    def among(self, store: Store, conditions: Conditions) -> list[Mask] | None:
         """For each segment, the texts that have a row which meets the conditions, if any."""
         if not conditions:
             return None
         if (masks := self._masks.get(conditions)) is None:
-            numbers = np.array(store.numbers_where(conditions), dtype=np.int64)
-            masks = [np.isin(segment.numbers, numbers) for segment in self.search.segments]
-            if len(self._masks) >= _MASKS_KEPT:
+            masks = self.search.masks_of(np.array(store.numbers_where(conditions), dtype=np.int64))
+            if len(self._masks) >= _FILTERS_KEPT:
                 self._masks.clear()
             self._masks[conditions] = masks
         return masks
 
-    def around(
-        self,
-        store: Store,
-        text: str,
-        vector: Vectors,
-        copy: int | None,
-        top: int,
-        among: Sequence[Mask] | None,
-    ) -> tuple[list[int], Neighbourhoods]:
-        """A text's candidates, and their neighbourhoods after its own, as if it were stored too.
 
-        `copy` is the number of the text's exact copy in the index, which then stands for it.
-        `among` limits the candidates, but not their neighbours, on which probabilities depend.
-        """
-        own, search, word_part = copy or _QUERY, self.search, self.summary.word_part
-        parts = word_parts_of(vector, word_part)
-        terms = search.terms([text], parts, copy is None)
-        found = search.nearest(vector, terms, parts, max(top, NEIGHBOURS) + 1, among)
-        candidates = sorted(set(found.positions.ravel().tolist()) - {NOBODY, own})
-        texts, vectors = store.texts(candidates)
-        texts, vectors = [text, *texts], np.vstack([vector, vectors])
+class _Change:
+    """From an earlier snapshot to the store's revision, in which only some texts differ."""
 
-        parts, numbers = word_parts_of(vectors, word_part), np.c_[[own, *candidates]]
-        terms = search.terms(texts, parts, copy is None)
-        around = search.nearest(vectors, terms, parts, NEIGHBOURS + 1)
-        if copy is None:
-            cosines = (vectors @ vector.T).clip(min=0)
-            if terms is not None:
-                cosines = blend(cosines, (terms @ terms[0].T).toarray(), parts[:, np.newaxis])
-            around = Nearest(
-                np.hstack([around.positions, np.full(numbers.shape, _QUERY)]),
-                np.hstack([around.cosines, cosines.astype(np.float32)]),
-            )
-        around = around.best(NEIGHBOURS, around.positions == numbers)
-        further = sorted(set(around.positions.ravel().tolist()) - {NOBODY, own, *candidates})
-        places = {number: at for at, number in enumerate([own, *candidates, *further])}
-        positions = [[places.get(at, NOBODY) for at in row] for row in around.positions.tolist()]
-        neighbours = Nearest(np.array(positions), around.cosines)
-        vectors = np.vstack([vectors, store.texts(further)[1]])
-        return candidates, Neighbourhoods.of(texts, vectors, neighbours, terms, self.summary)
+    def __init__(self, store: Store, earlier: Snapshot, touched: Collection[int]) -> None:
+        self.earlier, self.drift = earlier, earlier.drift + len(touched)
+        self.filters = dict(list(earlier._masks.items())[-_FILTERS_CARRIED:])
+        self._rows = store.questions_among(list(touched))
+        self._stale = np.array([*touched, *earlier.search.removed], dtype=np.int64)
+
+    def numbers(self, conditions: Conditions) -> Positions:
+        """Of the texts that now have a row which meets the conditions."""
+        parts = [segment.numbers for segment in self.earlier.search.segments]
+        if masks := self.filters.get(conditions):
+            parts = [numbers[mask] for numbers, mask in zip(parts, masks, strict=True)]
+        before, fresh = np.hstack(parts), {at.number for at in self._rows if at.meets(conditions)}
+        return np.hstack([before[~np.isin(before, self._stale)], np.array([*fresh], np.int64)])
 
 
 def keep_side_file(store: Store) -> None:
@@ -235,7 +168,5 @@ def keep_side_file(store: Store) -> None:
             side_path(store.path).unlink(missing_ok=True)
 
 
-def _numbers(segment: Segment, positions: Positions) -> Positions:
-    numbers = np.full(positions.shape, NOBODY)
-    numbers[positions != NOBODY] = segment.numbers[positions[positions != NOBODY]]
-    return numbers
+def _numbers_in(store: Store) -> Positions:
+    return np.sort(np.array(store.numbers(), dtype=np.int64))

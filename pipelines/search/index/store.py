@@ -44,6 +44,19 @@ class Question(NamedTuple):
     is_numbered: int
     """1 if its id was made up for it."""
 
+    def meets(self, conditions: Sequence[Condition]) -> bool:
+        fields = json.loads(self.fields) if conditions else {}
+        return all(each.admits(fields.get(each.column)) for each in conditions)
+
+
+class Verdict(NamedTuple):
+    """A person's decision on two stored rows. `id1` sorts before `id2`."""
+
+    id1: str
+    id2: str
+    is_duplicate: bool
+    time: str
+
 
 class Store:
     """One transaction on an index. A write is whole or absent, and reads see one revision."""
@@ -52,6 +65,7 @@ class Store:
         self._database, self._run, self.path = database, database.execute, path
         self.version = version_of(database, path)
         self._left_texts: set[int | None] = set()
+        self._met_texts: set[int | None] = set()
         self._added_texts = self._changed_before = 0
 
     @property
@@ -145,6 +159,15 @@ class Store:
         query = f"SELECT number FROM questions WHERE number NOT NULL AND {_clause(conditions)}"
         return [number for (number,) in self._run(query)]
 
+    def questions_among(self, numbers: Sequence[int]) -> list[Question]:
+        """The rows of those of these texts that are still stored."""
+        return list(self._questions(f"number {_AMONG}", json.dumps(numbers)))
+
+    @property
+    def touched(self) -> set[int]:
+        """The numbers of the texts that have gained or lost a row in this transaction."""
+        return set(filter(None, self._left_texts | self._met_texts))
+
     def sample(self, count: int) -> list[int]:
         """The numbers of the texts whose keys come first, in rising order."""
         rows = self._run("SELECT number FROM texts ORDER BY key LIMIT ?", [count])
@@ -221,14 +244,40 @@ class Store:
         place = self._run("INSERT INTO questions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values).lastrowid
         tags = ((tag, place) for tag in _tags(question.fields))
         self._database.executemany("INSERT INTO tags VALUES (?, ?)", tags)
+        self._met_texts.add(question.number)
         self.settings.highest_id = max(self.settings.highest_id, _highest([question.id]))
 
     def remove(self, id: str) -> None:
         self._delete(id)
         self._run("DELETE FROM verdicts WHERE ? IN (id1, id2)", [id])
 
+    def verdicts(self) -> list[Verdict]:
+        """The oldest first."""
+        rows = self._run("SELECT * FROM verdicts ORDER BY rowid") if self.version > 1 else ()
+        return [Verdict(id1, id2, bool(label), time) for id1, id2, label, time in rows]
+
+    def numbers_with_verdicts(self) -> dict[str, int]:
+        """For each row that has a verdict, its text's number."""
+        named = "SELECT id1 FROM verdicts UNION SELECT id2 FROM verdicts"
+        query = f"SELECT id, number FROM questions WHERE number NOT NULL AND id IN ({named})"
+        return dict(self._run(query)) if self.version > 1 else {}
+
+    def put_verdict(self, verdict: Verdict) -> None:
+        self._run("REPLACE INTO verdicts VALUES (?, ?, ?, ?)", verdict)
+
+    def remove_verdict(self, id1: str, id2: str) -> bool:
+        """Whether there was one."""
+        return bool(
+            self._run("DELETE FROM verdicts WHERE id1 = ? AND id2 = ?", (id1, id2)).rowcount
+        )
+
+    def keep_profile(self, profile: dict[str, Any] | None) -> None:
+        """No search depends on it or on the verdicts, so they start no revision."""
+        self.settings.profile = profile
+        self.settings.write(self._database)
+
     def close_revision(self) -> None:
-        """Each write ends with this."""
+        """Each write of rows ends with this."""
         removed = self._database.executemany(
             "DELETE FROM texts WHERE number = ? AND NOT EXISTS"
             " (SELECT 1 FROM questions WHERE questions.number = texts.number)",

@@ -1,7 +1,7 @@
 """What it takes to bring an export's rows into an index. Only the rows that differ cost work."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Self
@@ -39,20 +39,36 @@ class Update:
     columns: list[str]
 
     @classmethod
-    def of(cls, store: Store, rows: Rows, stored_columns: Sequence[str], is_sync: bool) -> Self:
+    def of_export(
+        cls, store: Store, rows: Rows, stored_columns: Sequence[str], is_sync: bool
+    ) -> Self:
         columns = dict([*rows.known_fields.values(), *map(rows.column, stored_columns)])
         places = [at for at, id in enumerate(rows.ids) if id and at not in rows.no_questions]
         texts = [encodable(rows.texts[at]) for at in places]
         ids = [encodable(rows.ids[at]) for at in places]
         ids = _free_numbers(store, texts) if rows.is_numbered else ids
+        named = {encodable(name): cells for name, cells in columns.items()}
+        fields = ({name: encodable(cells[at]) for name, cells in named.items()} for at in places)
+        return cls.of(store, ids, texts, fields, list(named), rows.is_numbered, is_sync)
+
+    @classmethod
+    def of(
+        cls,
+        store: Store,
+        ids: list[str],
+        texts: Sequence[str],
+        fields_of_rows: Iterable[Mapping[str, str]],
+        columns: list[str],
+        is_numbered: bool = False,
+        is_sync: bool = False,
+    ) -> Self:
         everyone = {each.id: each for each in store.questions()} if is_sync else {}
         look_up, written, replaced = everyone.get if is_sync else store.question, [], []
         encode = json.JSONEncoder(sort_keys=True).encode
-        for at, id, text in zip(places, ids, texts, strict=True):
-            fields = encode({encodable(name): encodable(columns[name][at]) for name in columns})
+        for id, text, fields in zip(ids, texts, map(encode, fields_of_rows), strict=True):
             if (old := look_up(id)) and (old.text, old.fields) == (text, fields):
                 continue
-            written.append(Question(id, text, None, fields, int(rows.is_numbered)))
+            written.append(Question(id, text, None, fields, int(is_numbered)))
             replaced += [(old, written[-1])] if old else []
 
         is_most = len(written) >= _TEMPLATES_FROM * len(ids)
@@ -67,7 +83,7 @@ class Update:
             [key_hash(copy_key(text)) for text in cleaned],
             {key: at[:MAX_CHARACTERS] for key, at in distinct.items() if not store.number_of(key)},
             templates,
-            list(map(encodable, columns)),
+            columns,
         )
 
     @property

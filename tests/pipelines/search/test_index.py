@@ -14,6 +14,7 @@ from askonce.models.pretrained import presets
 from askonce.pipelines.search import QuestionIndex, find_duplicates
 from askonce.pipelines.search.index import snapshot
 from askonce.pipelines.search.index.schema import FORMAT_VERSION
+from askonce.pipelines.search.index.store import Store
 
 FIXTURES = Path(__file__).parents[2] / "fixtures" / "indexes"
 
@@ -211,3 +212,27 @@ def test_an_index_of_each_released_format_opens_whole(tmp_path, version):
     assert old.info()["format_version"] == FORMAT_VERSION
     pd.testing.assert_frame_equal(old.rows()[:7], before)
     assert (old.info()["count"], old.info()["distinct_texts"]) == (8, 5)
+
+
+def test_an_open_index_follows_its_own_writes_without_reading_all(large, questions, monkeypatch):
+    large.add(table(questions[:300]).assign(state=["open", "closed"] * 150))
+    large.query("Why?", where="state=open")
+    monkeypatch.setattr(snapshot, "MOST_CHANGES", 200)
+    for step in range(25):
+        state = "open" if step % 3 else "closed"
+        large.add(table([questions[300 + step]], first=1 + step).assign(state=state))
+        large.add(table([questions[100 + step]], first=101 + step).assign(state=state))
+        large.remove([f"q{200 + step}"])
+        if step % 4 == 0:
+            with monkeypatch.context() as patch:
+                patch.delattr(Store, "numbers")
+                patch.delattr(Store, "numbers_where")
+                found = [large.query("Why?", 1000, where=at) for at in ("state=open", None)]
+            for matches, where in zip(found, ("state=open", None), strict=True):
+                assert sorted(at.id for at in matches) == sorted(large.rows(where)["id"])
+
+
+def test_a_query_leaves_nothing_in_the_cache(stored, tmp_path, monkeypatch):
+    monkeypatch.setenv("ASKONCE_CACHE", str(tmp_path / "cache"))
+    assert stored.query("How do I not reset my password?")
+    assert not list(tmp_path.glob("cache/vectors*"))
