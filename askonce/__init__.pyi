@@ -18,6 +18,7 @@ from .models import model_names as model_names
 from .pipelines.artifacts.loading import load as load
 from .pipelines.search import Changes as Changes
 from .pipelines.search import Duplicates as Duplicates
+from .pipelines.search import Expected as Expected
 from .pipelines.search import Match as Match
 from .pipelines.search import QuestionIndex as QuestionIndex
 from .pipelines.search import Topics as Topics

@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 from functools import wraps
 from pathlib import Path
 
@@ -123,3 +124,25 @@ def network_runs(monkeypatch, tmp_path):
 
     monkeypatch.setattr(SentenceEncoder, "_run_all", recording)
     return seen
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    path = shutil.which("chromium") or pytest.skip("chromium is not on the PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def page(chromium):
+    """A fresh browser profile, whose page must raise no error and open no dialog."""
+    with chromium.new_context() as context:
+        page, complaints = context.new_page(), []
+        page.set_default_timeout(60_000)
+        for event in ("pageerror", "dialog"):
+            page.on(event, lambda complaint: complaints.append(complaint))
+        page.on("console", lambda at: "Security Policy" in at.text and complaints.append(at.text))
+        yield page
+        assert complaints == []

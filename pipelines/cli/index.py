@@ -16,7 +16,14 @@ from askonce.pipelines.cli.common import (
     show,
     show_json,
 )
-from askonce.pipelines.cli.search import Conditions, Encoder, Export, IdColumn, TextColumns
+from askonce.pipelines.cli.search import (
+    Conditions,
+    Encoder,
+    Export,
+    IdColumn,
+    ProfileFile,
+    TextColumns,
+)
 from askonce.pipelines.tables.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -105,6 +112,7 @@ def query(
     top: Annotated[int, Option(metavar="K", help="Matches for each question.")] = 5,
     threshold: Annotated[float, Option(metavar="P", help="The least probability.")] = 0,
     where: Conditions = None,
+    profile: ProfileFile = None,
     exclude_self: Annotated[
         bool,
         Option(
@@ -142,7 +150,7 @@ def query(
         rows = read_rows(file, reading, text, id)
         texts, exclude = rows.texts, rows.ids if exclude and not rows.is_numbered else exclude
         asked = [{"query_id": at, "query": of} for at, of in zip(rows.ids, texts, strict=True)]
-    stored = QuestionIndex(index, encoder, language=language, effort=effort)
+    stored = QuestionIndex(index, encoder, language=language, effort=effort, profile=profile)
     matches = stored.query_many(texts, top, threshold=threshold, where=where, exclude=exclude)
     answers = list(zip(asked, matches, strict=True))
     if as_json or format == "json":

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from askonce.features.errors import StoredFileError
 from askonce.logs import get_logger
 from askonce.pipelines.cli.common import Effort, Language, Out, Raw, Scheduler, fail, on_cluster
 from askonce.pipelines.tables.options import ReadOptions
@@ -33,6 +34,9 @@ Conditions = Annotated[
     list[str] | None,
     Option("--where", metavar="COL=VALUE", help="Only such rows may be matched; also COL!=VALUE."),
 ]
+ProfileFile = Annotated[
+    Path | None, Option("--profile", metavar="FILE", help="Score by what --save-profile wrote.")
+]
 
 
 def find(
@@ -50,8 +54,20 @@ def find(
         float | None, Option(metavar="P", help="The least probability of a match. [default: 0.5]")
     ] = None,
     labels: Annotated[
-        str | None, Option(metavar="FILE", help="Labelled pairs, which override their scores.")
+        list[str] | None,
+        Option(metavar="FILE", help="Labelled pairs for the score to learn from; repeatable."),
     ] = None,
+    ask: Annotated[
+        int | None, Option(min=1, metavar="N", help="Write the N pairs most worth a verdict.")
+    ] = None,
+    links: Annotated[
+        str | None,
+        Option(metavar="COL|FILE", help="The tracker's duplicate links: a column, or id pairs."),
+    ] = None,
+    save_profile: Annotated[
+        Path | None, Option(metavar="FILE", help="Write what was learned, as JSON with no text.")
+    ] = None,
+    profile: ProfileFile = None,
     precision: Annotated[
         float | None,
         Option(metavar="P", help="Choose the threshold for this precision on --labels."),
@@ -87,13 +103,17 @@ def find(
     from askonce.pipelines.search.rows import read_rows
     from askonce.pipelines.tables.writing import PAGE_EXTENSIONS, Output
 
-    check_options(threshold, precision, keep, where, has_labels=labels is not None)
+    check_options(threshold, precision, keep, where, has_labels=bool(labels))
     destination = Output(output, raw)
     is_page = destination.extension in PAGE_EXTENSIONS
-    if is_page and pairs:
-        fail("The page shows groups. Write --pairs to a table.")
-    for source in (file, against, labels):
+    if is_page and (pairs or ask):
+        fail(f"The page shows groups. Write {'--pairs' if pairs else '--ask'} to a table.")
+    if pairs and ask:
+        fail("Give either --pairs or --ask N.")
+    for source in (file, against, links, *(labels or ())):
         destination.check(source, or_page=True)
+    if save_profile:
+        _check_profile_path(save_profile, bool(labels or links))
     rows = read_rows(file, reading, text, id)
     destination.check_fits(rows.table, added_columns=len(ADDED_COLUMNS))
     # The review page saves its labels as plain UTF-8, whatever the export is.
@@ -104,7 +124,7 @@ def find(
             against=read_rows(against, reading, text, id, lenient=True) if against else None,
             model=model,
             threshold=threshold,
-            labels=read_labels(labels, of_labels) if labels else None,
+            labels=[label for each in labels or () for label in read_labels(each, of_labels)],
             precision=precision,
             keep=keep,
             encoder=encoder,
@@ -112,14 +132,37 @@ def find(
             effort=effort,
             within=within,
             where=where,
+            links=links,
+            profile=profile,
         )
+        if save_profile:
+            found.save_profile(save_profile)
         if is_page:
             destination.write_page(found.page())
         else:
-            table = found.pairs() if pairs else found.table()
+            table = found.ask(ask) if ask else found.pairs() if pairs else found.table()
             destination.check_fits(table, added_columns=0)
             destination.write(table)
-    logger.info("%r", found)
+        logger.info("%r", found)
+        if expected := found.expected():
+            logger.info("%s, among the pairs of texts", expected)
+    if ask:
+        logger.info("Fill in is_duplicate with 1 or 0, and give the file as --labels")
+
+
+def _check_profile_path(path: Path, has_teacher: bool) -> None:
+    """Before the long work, and so that no other kind of file is overwritten."""
+    from askonce.features.files import check_writable
+    from askonce.models.pretrained.profile import open_profile
+
+    if not has_teacher:
+        fail("--save-profile writes what --labels or --links teach. Give one of them.")
+    check_writable(path.parent)
+    if path.exists():
+        try:
+            open_profile(path)
+        except StoredFileError:
+            fail(f"{path} exists, and is no profile. Give --save-profile another name.")
 
 
 def topics(

@@ -7,8 +7,8 @@ from askonce.features.errors import DataError, worded
 UNLABELLED = -1
 
 _WORDS = {
-    **dict.fromkeys(["1", "true", "yes", "duplicate"], 1),
-    **dict.fromkeys(["0", "false", "no", "not duplicate", "non duplicate"], 0),
+    **dict.fromkeys(["1", "true", "yes", "duplicate", "same"], 1),
+    **dict.fromkeys(["0", "false", "no", "not duplicate", "non duplicate", "different"], 0),
     **dict.fromkeys(["", "-1"], UNLABELLED),
 }
 

@@ -1,18 +1,20 @@
 """What `find` found, at one threshold."""
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from askonce.features.collection.search import NOBODY
-from askonce.features.errors import check_probability, worded
-from askonce.pipelines.search.find.groups import group_numbers
+from askonce.features.errors import ArgumentError, argument, check_probability, worded
 from askonce.pipelines.search.find.scored import ScoredRows
+from askonce.pipelines.search.learning.expectation import Expected
+from askonce.pipelines.search.learning.lesson import Lesson
 from askonce.pipelines.search.review.page import review_page
 from askonce.pipelines.search.rows import Rows
 from askonce.pipelines.tables.writing import with_columns
@@ -20,6 +22,8 @@ from askonce.pipelines.tables.writing import with_columns
 ADDED_COLUMNS = ("group", "duplicate_of", "probability", "reason")
 
 _JUST_UNDER = 0.8
+# What a spreadsheet's cell holds.
+_ASKED_CHARACTERS = 32_000
 _PAIR_COLUMNS = ("id1", "id2", "text1", "text2", "probability", "reason")
 
 
@@ -27,7 +31,7 @@ _PAIR_COLUMNS = ("id1", "id2", "text1", "text2", "probability", "reason")
 class Duplicates:
     """The result of `find_duplicates`. Another threshold encodes and searches nothing again."""
 
-    _scored: ScoredRows
+    _lesson: Lesson
     threshold: float
     keep: str
 
@@ -78,9 +82,32 @@ class Duplicates:
         """Each group's ids, the row to keep first."""
         return [[self._scored.ids[row] for row in rows] for rows in self._groups]
 
+    def ask(self, count: int = 15) -> pd.DataFrame:
+        """The `count` pairs most worth a verdict. Filled in, the table is one of labels."""
+        if count < 1:
+            raise ArgumentError(f"Ask for a number of pairs from 1, not {count}.")
+        scored, records = self._scored, []
+        for a, b in self._lesson.most_worth_asking(count):
+            texts = (scored.written[row][:_ASKED_CHARACTERS] for row in (a, b))
+            records.append((scored.ids[a], scored.ids[b], *texts, None))
+        return pd.DataFrame(records, columns=[*_PAIR_COLUMNS[:4], "is_duplicate"])
+
+    def expected(self) -> Expected | None:
+        """The precision and the recall to expect of the groups. None with under 10 verdicts."""
+        return self._lesson.expected(self.threshold)
+
+    def save_profile(self, path: str | os.PathLike[str]) -> None:
+        """Write what was learned to `path`, as a few numbers in JSON, with no text."""
+        if not self._scored.profile.change:
+            raise ArgumentError(
+                f"Nothing has been learned. Give {argument('labels')} of both kinds, or "
+                f"{argument('links')}."
+            )
+        self._scored.profile.save(Path(path))
+
     def page(self) -> str:
         """The HTML page for reviewing the groups."""
-        return review_page(self._scored, self._rows_of_text, self.threshold)
+        return review_page(self._lesson, self.threshold)
 
     def __repr__(self) -> str:
         surplus = sum(len(rows) - 1 for rows in self._groups)
@@ -90,39 +117,25 @@ class Duplicates:
         )
         lower = round(self.threshold * _JUST_UNDER, 2)
         pairs = self._scored.likely(lower)[0][len(self._scored.likely(self.threshold)[0]) :]
-        if count := np.count_nonzero(np.not_equal(*self._group_numbers[pairs.T])):
+        numbers = self._scored.group_numbers(self.threshold)
+        if count := np.count_nonzero(np.not_equal(*numbers[pairs.T])):
             how = worded(python=f".at({lower:g}).pairs()", command=f"--pairs --threshold {lower:g}")
             summary += f". Pairs just under it, outside the groups: {count:,}. See them with {how}"
         return summary
 
-    @cached_property
-    def _rows_of_text(self) -> list[list[int]]:
-        """By rank. Of the other table's rows, only a text's first is of interest."""
-        own, text_of = len(self._scored.rows.ids), self._scored.text_of_row.tolist()
-        rows_of: list[list[int]] = [[] for _ in self._scored.texts]
-        for row in np.argsort(self._scored.scope.ranks).tolist():
-            if text_of[row] != NOBODY and (row < own or not rows_of[text_of[row]]):
-                rows_of[text_of[row]].append(row)
-        return rows_of
-
-    @cached_property
-    def _group_numbers(self) -> NDArray[np.int32]:
-        return group_numbers(len(self._scored.texts), self._scored.merges(self.threshold))
+    @property
+    def _scored(self) -> ScoredRows:
+        return self._lesson.scored
 
     @cached_property
     def _groups(self) -> list[list[int]]:
-        joined: dict[int, list[int]] = {}
-        for number, rows in zip(self._group_numbers.tolist(), self._rows_of_text, strict=True):
-            joined.setdefault(number, []).extend(rows)
-        rank_of = self._scored.scope.ranks.__getitem__
-        ranked = (sorted(rows, key=rank_of) for rows in joined.values() if len(rows) > 1)
-        return sorted(filter(self._is_group, ranked), key=min)
+        return self._scored.groups(self.threshold)
 
     def _pairs_within(self) -> Iterator[tuple[int, int, float]]:
         for first, *copies in map(sorted, self._copies()):
             yield from ((first, copy, 1.0) for copy in copies)
         for texts, probability in zip(*self._scored.likely(self.threshold), strict=True):
-            rows = [self._rows_of_text[text] for text in texts]
+            rows = [self._scored.rows_of_text[text] for text in texts]
             if any(self._scored.scope.is_eligible[each[0]] for each in rows):
                 a, b = sorted(map(min, rows))
                 yield a, b, probability
@@ -131,14 +144,11 @@ class Duplicates:
         for target, *copies in self._copies():
             yield from ((copy, target, 1.0) for copy in copies)
         for texts, probability in zip(*self._scored.towards_targets(self.threshold), strict=True):
-            rows, targets = (self._rows_of_text[text] for text in texts)
+            rows, targets = (self._scored.rows_of_text[text] for text in texts)
             yield from ((row, targets[0], probability) for row in rows)
 
     def _copies(self) -> list[list[int]]:
-        return list(filter(self._is_group, self._rows_of_text))
-
-    def _is_group(self, rows: list[int]) -> bool:
-        return len(rows) > 1 and bool(self._scored.scope.is_eligible[rows[0]])
+        return list(filter(self._scored.is_group, self._scored.rows_of_text))
 
     def _keys_and_links(self, name: str, rows: list[int], table: Rows) -> dict[str, Any]:
         """Of these rows of `table`, as far as it has any."""

@@ -1,20 +1,24 @@
 """Find the duplicates in a collection of questions, with no training."""
 
 import os
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
 from askonce.features.encoders.loading import EncoderSource
 from askonce.features.errors import ArgumentError, argument, check_probability
 from askonce.models.pretrained.presets import preset_for
+from askonce.models.pretrained.profile import Profile, ProfileSource, open_profile
 from askonce.pipelines.exports.fields import Where, conditions_of
 from askonce.pipelines.search.find.duplicates import Duplicates
 from askonce.pipelines.search.find.scope import Scope, check_keep
 from askonce.pipelines.search.find.scored import ScoredRows
+from askonce.pipelines.search.find.shipped import score_name
 from askonce.pipelines.search.find.thresholds import threshold_for
-from askonce.pipelines.search.find.verdicts import Label, labels_in
+from askonce.pipelines.search.find.verdicts import Label, labels_in, located
+from askonce.pipelines.search.learning.lesson import Learner, Lesson
+from askonce.pipelines.search.learning.links import LinkSource, linked_rows
 from askonce.pipelines.search.rows import Names, Questions, as_rows, table_of_text
 from askonce.pipelines.tables.options import ReadOptions
 
@@ -33,7 +37,7 @@ def find_duplicates(
     against: Questions | None = None,
     model: "PairClassifier | str | os.PathLike[str] | None" = None,
     threshold: float | None = None,
-    labels: pd.DataFrame | list[Label] | None = None,
+    labels: pd.DataFrame | Sequence[pd.DataFrame | Label] | None = None,
     precision: float | None = None,
     keep: str = "first",
     encoder: EncoderSource | None = None,
@@ -41,6 +45,8 @@ def find_duplicates(
     effort: str = "normal",
     within: Names = None,
     where: Where = None,
+    links: LinkSource | None = None,
+    profile: ProfileSource | None = None,
 ) -> Duplicates:
     """Group the rows of a DataFrame, or a list of texts, that one answer would serve.
 
@@ -51,7 +57,8 @@ def find_duplicates(
         against: Match each row to its best row among these, and not to the other rows.
         model: A trained model, or its path or name, to score the candidate pairs with.
         threshold: The least probability of a match; 0.5 by default.
-        labels: A DataFrame of labelled pairs, whose verdicts override their scores.
+        labels: A DataFrame of labelled pairs, or a list of such. The score learns from their
+            verdicts, and each overrides its own pair's.
         precision: Choose the threshold that has this precision on `labels`.
         keep: Which row of a group to keep: "first", "last", "oldest", "newest", or the one with
             the highest or lowest number or date in a column: "max:COL", "min:COL".
@@ -61,25 +68,32 @@ def find_duplicates(
         within: Compare only rows that agree in this column, or in each of a list.
         where: What a row may be a duplicate of: "state=open", "state!=spam", a list of such, or a
             dict.
+        links: A tracker's own duplicate links: a column that names other rows, or a DataFrame or
+            a file of id pairs. They count as labels, but say nothing of the unlinked.
+        profile: A file from `Duplicates.save_profile`, to score by and to learn on from.
     """
     check_options(threshold, precision, keep, where, has_labels=labels is not None)
     rows = as_rows(questions, text, id)
     others = None if against is None else as_rows(against, text, id, lenient=True)
     scope = Scope.of(rows, others, within, where, keep)
-    if isinstance(labels, pd.DataFrame):
-        labels = labels_in(table_of_text(labels), ReadOptions())
+    given, start = _labels_of(labels), open_profile(profile) or Profile()
+    linked = [] if links is None else linked_rows(links, rows, others)
     if isinstance(model, str | os.PathLike):
         from askonce.pipelines.artifacts.loading import load_model
 
         model, _ = load_model(os.fspath(model))
     preset = preset_for(rows.texts + (others.texts if others else []), language, effort, encoder)
-    scored = ScoredRows.of(rows, others, scope, labels or [], preset, model)
+    start.check_suits(score_name(preset, model))
+    untaught = ScoredRows.of(rows, others, scope, preset, model)
+    verdicts, strays = located(given, untaught)
+    lesson = Lesson(Learner(untaught, start), verdicts, linked, strays)
     threshold = DEFAULT_THRESHOLD if threshold is None else threshold
     if precision is not None:
-        scores = scored.own_scores(np.array(list(scored.verdicts), dtype=int).reshape(-1, 2))
-        verdicts = np.array(list(scored.verdicts.values()), dtype=bool)
-        threshold = threshold_for(precision, scores, verdicts, threshold)
-    return Duplicates(scored, threshold, keep)
+        pairs, are_duplicates = lesson.labelled
+        scores = lesson.scored.own_scores(pairs)
+        threshold = threshold_for(precision, scores, are_duplicates, threshold, untaught.floors[-1])
+    lesson.announce(threshold)
+    return Duplicates(lesson, threshold, keep)
 
 
 def check_options(
@@ -96,3 +110,16 @@ def check_options(
             f"{argument('precision')} chooses the threshold: give {argument('labels')}, and no "
             f"{argument('threshold')}."
         )
+
+
+def _labels_of(labels: pd.DataFrame | Sequence[pd.DataFrame | Label] | None) -> list[Label]:
+    parts = [labels] if isinstance(labels, pd.DataFrame) else labels or ()
+    if not all(isinstance(part, pd.DataFrame | tuple) for part in parts):
+        raise ArgumentError(f"{argument('labels')} takes a DataFrame, or a list of them.")
+    return [
+        label
+        for part in parts
+        for label in (
+            [part] if isinstance(part, tuple) else labels_in(table_of_text(part), ReadOptions())
+        )
+    ]

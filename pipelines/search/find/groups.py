@@ -48,7 +48,7 @@ def merges_of(
     """
     judged, kept_apart = np.asarray(judged, dtype=int), np.array(apart, dtype=int).reshape(-1, 2)
     groups = _Groups(max(pairs.max(initial=0), kept_apart.max(initial=0)) + 1)
-    known = _KnownScores(pairs, probabilities, score)
+    known = score if isinstance(score, KnownScores) else KnownScores(pairs, probabilities, score)
     links, levels = pairs, probabilities.copy()
     merges: list[Merge] = []
     while True:
@@ -69,9 +69,10 @@ def merges_of(
         levels = np.hstack([levels[~is_stale], np.fmin(groups.mean_scores(fresh, known), by_judge)])
 
 
-def group_numbers(count: int, joined: Iterable[Merge | Pair]) -> NDArray[np.int32]:
+def group_numbers(count: int, joined: Iterable[Merge | Pair] | Positions) -> NDArray[np.int32]:
     """A number for each of `count` texts, equal for those that these merges or pairs join."""
-    ends = np.array([each[:2] for each in joined], dtype=np.int64).reshape(-1, 2)
+    pairs = joined if isinstance(joined, np.ndarray) else [each[:2] for each in joined]
+    ends = np.array(pairs, dtype=np.int64).reshape(-1, 2)
     graph = sparse.coo_matrix((np.ones(len(ends)), tuple(ends.T)), shape=(count, count))
     return connected_components(graph, directed=False)[1]
 
@@ -109,22 +110,23 @@ class _Groups:
         return means
 
 
-class _KnownScores:
-    """A scorer that scores each pair once."""
+class KnownScores:
+    """A scorer that scores each pair once. It starts from sorted pairs, and serves many threads."""
 
     def __init__(self, pairs: Positions, probabilities: Floats, score: Scorer) -> None:
         # The last key is above any pair's, so that every search ends inside the array.
-        self._keys = np.append(pair_keys(pairs), np.iinfo(np.int64).max)
-        self._values, self._score = np.append(probabilities, 0), score
+        keys = np.append(pair_keys(pairs), np.iinfo(np.int64).max)
+        self._known, self._score = (keys, np.append(probabilities, 0)), score
 
     def __call__(self, pairs: Positions) -> Floats:
-        keys = pair_keys(pairs)
-        missing = np.unique(keys[self._keys[np.searchsorted(self._keys, keys)] != keys])
+        (known, values), keys = self._known, pair_keys(pairs)
+        missing = np.unique(keys[known[np.searchsorted(known, keys)] != keys])
         if len(missing):
-            places = np.searchsorted(self._keys, missing)
-            self._values = np.insert(self._values, places, self._score(pairs_of(missing)))
-            self._keys = np.insert(self._keys, places, missing)
-        return self._values[np.searchsorted(self._keys, keys)]
+            places = np.searchsorted(known, missing)
+            values = np.insert(values, places, self._score(pairs_of(missing)))
+            known = np.insert(known, places, missing)
+            self._known = known, values
+        return values[np.searchsorted(known, keys)]
 
 
 def _next_joins(

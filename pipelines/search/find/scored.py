@@ -1,20 +1,20 @@
 """An export's rows as distinct texts, with a probability for any two of those."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from askonce.features.collection.opposites import Opposites
-from askonce.features.collection.search import NOBODY, Positions
+from askonce.features.collection.search import EXACT_UP_TO, NOBODY, Positions
+from askonce.features.encoders.base import Vectors
 from askonce.features.text.cleaning import copy_key, first_of_each
 from askonce.features.text.strings import MAX_CHARACTERS
-from askonce.models.pretrained.collection_score import logistic
-from askonce.models.pretrained.collection_scorer import DECIMALS, CollectionScorer, Judged
+from askonce.models.pretrained.collection_scorer import DECIMALS, CollectionScorer
 from askonce.models.pretrained.presets import Preset
+from askonce.models.pretrained.profile import Profile
 from askonce.pipelines.search.find.candidates import (
     candidates_of,
     candidates_within,
@@ -23,21 +23,25 @@ from askonce.pipelines.search.find.candidates import (
     pair_keys,
     pairs_of,
 )
-from askonce.pipelines.search.find.groups import Floats, Merge, Pair, group_numbers, merges_of
+from askonce.pipelines.search.find.groups import (
+    Floats,
+    KnownScores,
+    Merge,
+    Pair,
+    Scorer,
+    group_numbers,
+    merges_of,
+)
 from askonce.pipelines.search.find.scope import Scope
-from askonce.pipelines.search.find.verdicts import Label, labelled_rows
+from askonce.pipelines.search.find.shipped import ShippedScore
 from askonce.pipelines.search.reasons import reason_for
 from askonce.pipelines.search.rows import Rows, clean_texts
 
 if TYPE_CHECKING:
     from askonce.models import PairClassifier
 
-LOWEST_USUAL_THRESHOLD = 0.2
-"""Groups at any threshold from here up are cuts of one tree, unless the search is in haste."""
-
-# The judge costs about six encodings a pair, so in a large export it reads the most doubtful only.
-_ALWAYS_JUDGED = 2000
-_JUDGED_A_TEXT = 0.1
+# The groups at any threshold from one of these floors up to the one before are cuts of one tree.
+_USUAL_FLOOR, LOW_FLOOR = 0.2, 0.01
 
 
 @dataclass(frozen=True)
@@ -47,17 +51,15 @@ class ScoredRows:
     rows: Rows
     against: Rows | None
     scope: Scope
-    texts: list[str]
-    """A text that several parts of the scope have is here once for each."""
     text_of_row: Positions
     """A position in `texts`, or `NOBODY` for a row that can match nothing."""
-    places: Positions
-    """Each text's in the scorer's collection, which knows no parts."""
-    candidates: Positions
-    scorer: CollectionScorer
-    model: "PairClassifier | None"
-    """If given, it scores in the place of `scorer`."""
-    verdicts: dict[Pair, bool]
+    templates: dict[str, int]
+    shipped: ShippedScore
+    profile: Profile = field(default_factory=Profile)
+    verdicts: Mapping[Pair, bool] = field(default_factory=dict)
+    """On texts. They override the score."""
+    _refitted: KnownScores | None = None
+    _trees: dict[float, list[Merge]] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -65,12 +67,15 @@ class ScoredRows:
         rows: Rows,
         against: Rows | None,
         scope: Scope,
-        labels: Sequence[Label],
         preset: Preset,
         model: "PairClassifier | None" = None,
+        templates: dict[str, int] | None = None,
+        encode: Callable[[Sequence[str]], Vectors] | None = None,
     ) -> Self:
+        """An index gives its own `templates`, and an `encode` that knows its vectors."""
         own, tables = len(rows.ids), [rows, against] if against else [rows]
-        cleaned, templates = clean_texts([text for table in tables for text in table.texts])
+        written = [text for table in tables for text in table.texts]
+        cleaned, templates = clean_texts(written, templates, find_templates=templates is None)
         distinct, keys = first_of_each(cleaned), list(map(copy_key, cleaned))
         place_of = {key: at for at, key in enumerate(distinct)}
         place_of_row = np.array([place_of.get(key, NOBODY) for key in keys], dtype=np.int64)
@@ -84,30 +89,44 @@ class ScoredRows:
         spellings = list(distinct.values())
         compared = [text[:MAX_CHARACTERS] for text in spellings]
         in_haste = preset.is_in_haste(len(compared))
-        collection = neighbourhoods_of(compared, preset.encode(compared), in_haste)
+        collection = neighbourhoods_of(compared, (encode or preset.encode)(compared), in_haste)
         if against or scope.parts.any():
             targets = np.isin(np.arange(len(places)), text_of_row[own:]) if against else None
             candidates = candidates_within(collection, places, parts, targets)
         else:
             candidates = candidates_of(collection, in_haste)
 
-        ids, verdicts = [id for table in tables for id in table.ids], {}
-        labelled_texts = text_of_row.copy()
-        for (a, b), label in labelled_rows(labels, ids, keys, own, templates).items():
-            first, second = sorted(labelled_texts[[a, b]].tolist())
-            if first == NOBODY or parts[first] != parts[second]:
-                continue
-            if first != second:
-                verdicts[first, second] = label
-            elif not label:
-                text_of_row[a if against else b] = NOBODY
-        if verdicts:
-            candidates = distinct_pairs(np.vstack([candidates, list(verdicts)]))
         texts = [spellings[place] for place in places.tolist()]
         scorer = CollectionScorer(collection, preset, preset.score)
-        return cls(
-            rows, against, scope, texts, text_of_row, places, candidates, scorer, model, verdicts
+        shipped = ShippedScore(texts, places, candidates, scorer, model)
+        return cls(rows, against, scope, text_of_row, templates, shipped)
+
+    def taught(
+        self, profile: Profile, verdicts: Mapping[Pair, bool], parted_rows: Sequence[int] = ()
+    ) -> Self:
+        """`parted_rows` are no duplicates of their own exact copies, and so match nothing."""
+        if not (profile.change or verdicts or parted_rows or self.verdicts):
+            return self
+        text_of_row = self.text_of_row.copy()
+        text_of_row[list(parted_rows)] = NOBODY
+        refitted = self._refitted if profile is self.profile else self.shipped.refitted(profile)
+        return replace(
+            self,
+            text_of_row=text_of_row,
+            profile=profile,
+            verdicts=verdicts,
+            _refitted=refitted,
+            _trees={},
         )
+
+    @property
+    def texts(self) -> list[str]:
+        return self.shipped.texts
+
+    @property
+    def floors(self) -> tuple[float, ...]:
+        """Those of the trees. A large export has no low one, which would take too long."""
+        return (_USUAL_FLOOR, LOW_FLOOR)[: 1 + (len(self.texts) <= EXACT_UP_TO)]
 
     @cached_property
     def ids(self) -> list[str]:
@@ -119,27 +138,29 @@ class ScoredRows:
         return self.rows.texts + (self.against.texts if self.against else [])
 
     @cached_property
+    def candidates(self) -> Positions:
+        """With the pairs that have verdicts."""
+        pairs = self.shipped.candidates
+        return distinct_pairs(np.vstack([pairs, list(self.verdicts)])) if self.verdicts else pairs
+
+    @cached_property
     def probabilities(self) -> Floats:
         """Of the candidates."""
-        return self._with_verdicts(self.candidates, self._judged.probabilities)
+        return self.score(self.candidates)
 
     def own_scores(self, pairs: Positions) -> Floats:
-        """What the score and the judge say, whatever the labels do."""
-        keys, scores = pair_keys(pairs), np.empty(len(pairs))
-        places = np.searchsorted(self._candidate_keys, keys)
-        is_candidate = places != np.searchsorted(self._candidate_keys, keys, side="right")
-        scores[is_candidate] = self._judged.probabilities[places[is_candidate]]
-        scores[~is_candidate] = self._without_judge(pairs[~is_candidate])
-        return scores
+        """What the score, the judge and the profile say, whatever the verdicts on these pairs."""
+        return (self._refitted or self.shipped.probabilities)(pairs)
 
     def score(self, pairs: Positions) -> Floats:
         """1 for copies and for texts that labels link, even through others; 0 if labelled apart."""
         return self._with_verdicts(pairs, self.own_scores(pairs))
 
     def reason(self, a: int, b: int, probability: float) -> str:
-        if a != b and self._linked[a] == self._linked[b]:
+        if a != b and self.linked[a] == self.linked[b]:
             return "labelled as duplicates"
-        return reason_for(self.texts[a], self.texts[b], probability, self.scorer.preset.is_english)
+        is_english = self.shipped.scorer.preset.is_english
+        return reason_for(self.texts[a], self.texts[b], probability, is_english)
 
     def explained(self, pairs: Positions) -> list[tuple[float, str]]:
         """The probability and the reason of each pair."""
@@ -154,13 +175,43 @@ class ScoredRows:
         table, row = (self.against, row - own) if self.against and row >= own else (self.rows, row)
         return table.key_and_link(row)
 
+    @cached_property
+    def rows_of_text(self) -> list[list[int]]:
+        """By rank. Of the other table's rows, only a text's first is of interest."""
+        own, text_of = len(self.rows.ids), self.text_of_row.tolist()
+        rows_of: list[list[int]] = [[] for _ in self.texts]
+        for row in np.argsort(self.scope.ranks).tolist():
+            if text_of[row] != NOBODY and (row < own or not rows_of[text_of[row]]):
+                rows_of[text_of[row]].append(row)
+        return rows_of
+
+    def groups(self, threshold: float) -> list[list[int]]:
+        """Each group's rows, the one to keep first."""
+        joined: dict[int, list[int]] = {}
+        numbers, rank_of = self.group_numbers(threshold).tolist(), self.scope.ranks.__getitem__
+        for number, rows in zip(numbers, self.rows_of_text, strict=True):
+            joined.setdefault(number, []).extend(rows)
+        ranked = (sorted(rows, key=rank_of) for rows in joined.values() if len(rows) > 1)
+        return sorted(filter(self.is_group, ranked), key=min)
+
+    def is_group(self, rows: list[int]) -> bool:
+        return len(rows) > 1 and bool(self.scope.is_eligible[rows[0]])
+
+    def group_numbers(self, threshold: float) -> NDArray[np.int32]:
+        """One for each text."""
+        return group_numbers(len(self.texts), self.merges(threshold))
+
     def merges(self, floor: float) -> list[Merge]:
         """Against another table, each text joins its best match there, and nothing else."""
         # A probability of 0 is a verdict, which no threshold overrules.
         floor = max(floor, 10**-DECIMALS)
         if not self.against:
-            is_usual = floor >= LOWEST_USUAL_THRESHOLD and not self._is_in_haste
-            tree = self._usual_tree if is_usual else self._tree(floor)
+            usual = () if self.shipped.is_in_haste else self.floors
+            lowest = next((each for each in usual if each <= floor), floor)
+            if (tree := self._trees.get(lowest)) is None:
+                tree = self.tree(lowest)
+                if lowest in self.floors:
+                    self._trees[lowest] = tree
             return [merge for merge in tree if merge.level >= floor]
         pairs, probabilities = self.towards_targets(floor)
         _, best = np.unique(pairs[:, 0], return_index=True)
@@ -179,55 +230,31 @@ class ScoredRows:
         kept = is_target[:, 0] != is_target[:, 1]
         return np.where(is_target[:, :1], pairs[:, ::-1], pairs)[kept], probabilities[kept]
 
-    @cached_property
-    def _judged(self) -> Judged:
-        """The candidates, whatever the labels say."""
-        if self.model:
-            return Judged(self._without_judge(self.candidates), np.empty(0, np.intp), Opposites())
-        most = _ALWAYS_JUDGED + int(_JUDGED_A_TEXT * len(self.texts))
-        judged = self.scorer.judged(self.places[self.candidates], most)
-        return judged._replace(probabilities=judged.probabilities.round(DECIMALS))
-
-    @cached_property
-    def _candidate_keys(self) -> Positions:
-        return pair_keys(self.candidates)
-
-    def _without_judge(self, pairs: Positions) -> Floats:
-        if not len(pairs):
-            return np.empty(0)
-        if not self.model:
-            places, opposites = self.places[pairs], self._judged.opposites
-            return self.scorer.probabilities(places, opposites).round(DECIMALS)
-        return self.model.predict_proba(self._text_array[pairs])[:, 1].round(DECIMALS)
-
-    @cached_property
-    def _text_array(self) -> NDArray[np.object_]:
-        return np.array(self.texts, dtype=object)
+    def tree(self, floor: float) -> list[Merge]:
+        """Made anew, and no further down than asked."""
+        shipped, floor = self.shipped, max(floor, 10**-DECIMALS)
+        score: Scorer = self.score
+        judged = pair_keys(shipped.candidates[shipped.judged.read])
+        read = np.searchsorted(pair_keys(self.candidates), judged)
+        if shipped.is_in_haste:
+            score = self._hasty_score
+        elif not self.verdicts:
+            score = self._refitted or shipped.probabilities
+        return merges_of(self.candidates, self.probabilities, score, floor, read, self._apart)
 
     def _with_verdicts(self, pairs: Positions, scores: Floats) -> Floats:
-        scores = np.where(np.equal(*self._linked[pairs.T]), 1, scores)
+        scores = np.where(np.equal(*self.linked[pairs.T]), 1, scores)
         if self._apart:
             scores[np.isin(pair_keys(pairs), pair_keys(np.array(self._apart)))] = 0
         return scores
 
-    @property
-    def _is_in_haste(self) -> bool:
-        return not self.model and self.scorer.preset.is_in_haste(len(self.scorer.collection.texts))
-
     def _hasty_score(self, pairs: Positions) -> Floats:
-        """Without reading the words, which takes the longest."""
-        return self._with_verdicts(pairs, logistic(self.scorer.log_odds(self.places[pairs])))
+        shipped = self.shipped
+        return self._with_verdicts(pairs, shipped.by_profile(self.profile, shipped.hasty, pairs))
 
     @cached_property
-    def _usual_tree(self) -> list[Merge]:
-        return self._tree(LOWEST_USUAL_THRESHOLD)
-
-    def _tree(self, floor: float) -> list[Merge]:
-        score, judged = self._hasty_score if self._is_in_haste else self.score, self._judged.read
-        return merges_of(self.candidates, self.probabilities, score, floor, judged, self._apart)
-
-    @cached_property
-    def _linked(self) -> NDArray[np.int32]:
+    def linked(self) -> NDArray[np.int32]:
+        """A number for each text, equal for those that verdicts join, even through others."""
         return group_numbers(len(self.texts), (at for at in self.verdicts if self.verdicts[at]))
 
     @cached_property

@@ -15,11 +15,16 @@ _MOST_PAIRS_DEMANDED = 50
 
 
 def threshold_for(
-    precision: float, scores: NDArray[np.floating], labels: NDArray[np.bool_], fallback: float
+    precision: float,
+    scores: NDArray[np.floating],
+    labels: NDArray[np.bool_],
+    fallback: float,
+    floor: float = 0,
 ) -> float:
     """The lowest labelled duplicate's score at which the labelled pairs have this precision.
 
-    It must rest on enough pairs for one wrong match to fit in: 20 for a precision of 0.95.
+    It must rest on enough pairs for one wrong match to fit in: 20 for a precision of 0.95. It is
+    never under `floor`.
     """
     from sklearn.metrics import precision_recall_curve
 
@@ -36,6 +41,7 @@ def threshold_for(
     precisions, _, thresholds = precision_recall_curve(labels, scores)
     above = len(scores) - np.searchsorted(np.sort(scores), thresholds)
     fits = (precisions[:-1] >= precision) & (above >= needed) & np.isin(thresholds, scores[labels])
+    fits &= thresholds >= floor
     if not fits.any():
         logger.warning(
             "The labelled duplicates are too few: no threshold has %d labelled pairs above it "

@@ -9,7 +9,6 @@ import pandas as pd
 from askonce.features.collection.search import NOBODY, Positions
 from askonce.features.encoders.loading import EncoderSource
 from askonce.features.errors import ArgumentError, argument
-from askonce.models.pretrained.collection_score import Floats, logistic
 from askonce.models.pretrained.presets import preset_for
 from askonce.pipelines.search.find.groups import group_numbers, merges_of
 from askonce.pipelines.search.find.scope import Scope
@@ -26,16 +25,14 @@ class Topics:
 
     _scored: ScoredRows
     _top: int | None = None
-    _level: float = TOPIC_LEVEL
 
     def table(self) -> pd.DataFrame:
         """A row for each topic: `topic`, `count`, its most typical `question`, and its `ids`."""
         rows, records = self._scored.rows, []
         for number, members in enumerate(self._members, start=1):
-            vectors = self._scored.scorer.collection.vectors[self._scored.text_of_row[members]]
-            typical = members[np.argmax(vectors @ vectors.mean(axis=0))]
             ids = ", ".join(rows.ids[row] for row in members.tolist())
-            records.append((number, len(members), rows.texts[typical], ids))
+            question = rows.texts[typical_row(self._scored, members)]
+            records.append((number, len(members), question, ids))
         return pd.DataFrame(records, columns=["topic", "count", "question", "ids"])
 
     def rows(self) -> pd.DataFrame:
@@ -51,18 +48,24 @@ class Topics:
 
     @cached_property
     def _members(self) -> list[Positions]:
-        """Each topic's rows. A question that was asked once is a topic too."""
-        scored = self._scored
+        return topics_of(self._scored)[: self._top]
 
-        def score(pairs: Positions) -> Floats:
-            # With no judge and no conflicts: one FAQ entry covers both "turn on" and "turn off".
-            return logistic(scored.scorer.log_odds(pairs))
 
-        merges = merges_of(scored.candidates, score(scored.candidates), score, self._level)
-        rows = np.flatnonzero(scored.text_of_row != NOBODY)
-        numbers = group_numbers(len(scored.texts), merges)[scored.text_of_row[rows]]
-        topics = [rows[places] for places in pd.Series(rows).groupby(numbers).indices.values()]
-        return sorted(topics, key=lambda members: (-len(members), members[0]))[: self._top]
+def topics_of(scored: ScoredRows) -> list[Positions]:
+    """Each topic's rows, the largest first. A question that was asked once is a topic too."""
+    # With no judge and no conflicts: one FAQ entry covers both "turn on" and "turn off".
+    score = scored.shipped.hasty
+    merges = merges_of(scored.candidates, score(scored.candidates), score, TOPIC_LEVEL)
+    rows = np.flatnonzero(scored.text_of_row != NOBODY)
+    numbers = group_numbers(len(scored.texts), merges)[scored.text_of_row[rows]]
+    topics = [rows[places] for places in pd.Series(rows).groupby(numbers).indices.values()]
+    return sorted(topics, key=lambda members: (-len(members), members[0]))
+
+
+def typical_row(scored: ScoredRows, members: Positions) -> int:
+    """The one that is nearest to their mean."""
+    vectors = scored.shipped.scorer.collection.vectors[scored.text_of_row[members]]
+    return int(members[np.argmax(vectors @ vectors.mean(axis=0))])
 
 
 def find_topics(
@@ -90,4 +93,4 @@ def find_topics(
         raise ArgumentError(f"{argument('top')} takes a number from 1, not {top}.")
     rows = as_rows(questions, text, id)
     preset = preset_for(rows.texts, language, effort, encoder)
-    return Topics(ScoredRows.of(rows, None, Scope.of(rows), [], preset), top)
+    return Topics(ScoredRows.of(rows, None, Scope.of(rows), preset), top)

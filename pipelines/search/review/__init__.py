@@ -1,1 +1,1 @@
-"""The page on which a person reviews groups."""
+"""The pages on which a person reviews duplicates. The service's app shares their parts."""

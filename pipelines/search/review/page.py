@@ -1,60 +1,82 @@
-"""The self-contained page on which a person reviews groups and labels their rows."""
+"""The page that `find` writes: it works offline, and saves verdicts as a labels file."""
 
-import secrets
+import hashlib
+import json
 from typing import Any
 
-import jinja2
 import numpy as np
 
 from askonce.pipelines.search.find.groups import Merge
-from askonce.pipelines.search.find.scored import LOWEST_USUAL_THRESHOLD, ScoredRows
+from askonce.pipelines.search.learning.lesson import Lesson
+from askonce.pipelines.search.review.rendering import WEB, rendered
+from askonce.pipelines.search.review.views import expected_view, pair_views, row_view
 
-_SHOWN_CHARACTERS = 1000
+_QUEUED = 30
 
 
-def review_page(scored: ScoredRows, rows_of_text: list[list[int]], threshold: float) -> str:
+def review_page(lesson: Lesson, threshold: float) -> str:
     """The page holds the merges, so its slider gives the groups that `--threshold` would."""
-    floor = min(threshold, LOWEST_USUAL_THRESHOLD)
-    merges = scored.merges(floor)
-    copied = (text for text, rows in enumerate(rows_of_text) if len(rows) > 1)
-    shown = sorted({*copied, *(text for merge in merges for text in merge[:2])})
-    place, own = {text: at for at, text in enumerate(shown)}, len(scored.rows.ids)
-    first_ranks = {text: scored.scope.ranks[rows_of_text[text][0]] for text in shown}
-    matches = _matches_at_any_threshold(merges, first_ranks)
+    scored, untaught = lesson.scored, lesson.learner.untaught
+    floors = [*scored.floors, *[threshold] * (threshold < scored.floors[-1])]
+    trees, rows_of = [scored.merges(floor) for floor in floors], scored.rows_of_text
+    copied = (text for text, rows in enumerate(rows_of) if len(rows) > 1)
+    shown = sorted({*copied, *(text for tree in trees for merge in tree for text in merge[:2])})
+    place = {text: at for at, text in enumerate(shown)}
+    ranks = {text: scored.scope.ranks[rows_of[text][0]] for text in shown}
+    ceilings = [2, *floors]
+    matches = [
+        match
+        for tree, ceiling in zip(trees, ceilings, strict=False)
+        for match in _matches_at_any_threshold(tree, ranks, ceiling)
+    ]
     explained = scored.explained(np.array(matches, dtype=np.int64).reshape(-1, 2))
+    export = json.dumps([scored.ids, scored.written]).encode()
     data: dict[str, Any] = {
         "threshold": threshold,
-        "floor": floor,
-        "rowCount": own,
+        "rowCount": len(scored.rows.ids),
         "against": scored.against is not None,
+        "storageKey": f"askonce verdicts {hashlib.sha256(export).hexdigest()}",
         "texts": [
             {
-                "text": scored.texts[text][:_SHOWN_CHARACTERS],
-                "isCut": len(scored.texts[text]) > _SHOWN_CHARACTERS,
-                "rows": [
-                    (scored.ids[row], *scored.key_and_link(row)) for row in rows_of_text[text]
-                ],
-                "rank": first_ranks[text],
-                "isTarget": bool(scored.scope.is_eligible[rows_of_text[text][0]]),
+                "rows": [row_view(scored, row) for row in rows_of[text]],
+                "rank": ranks[text],
+                "isTarget": bool(scored.scope.is_eligible[rows_of[text][0]]),
             }
             for text in shown
         ],
-        "merges": [(place[a], place[b], level) for a, b, level in merges],
+        "trees": [
+            {"floor": floor, "merges": [(place[a], place[b], level) for a, b, level in tree]}
+            for floor, tree in zip(floors, trees, strict=True)
+        ],
         "matches": {
-            f"{place[a]} {place[b]}": verdict
-            for (a, b), verdict in zip(matches, explained, strict=True)
+            f"{place[a]} {place[b]}": why for (a, b), why in zip(matches, explained, strict=True)
         },
+        "queue": pair_views(scored, lesson.most_worth_asking(_QUEUED)),
+        "expected": expected_view(lesson.expected(threshold)),
+        "verdicts": [
+            {"first": row_view(untaught, a), "second": row_view(untaught, b), "is_duplicate": label}
+            for a, b, label in lesson.verdicts
+        ],
+        "strayLabels": [[a.id, b.id, a.text, b.text, str(int(at))] for a, b, at in lesson.strays],
     }
-    environment = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)
-    return environment.get_template("review.html").render(data=data, nonce=secrets.token_hex(16))
+    return rendered(WEB / "offline.js", data)
 
 
-def _matches_at_any_threshold(merges: list[Merge], ranks: dict[int, int]) -> list[tuple[int, int]]:
-    """Each text with each text that is kept in its place, as its group grows."""
-    groups, matches = {text: [text] for text in ranks}, []
-    for a, b, _ in merges:
-        staying, joining = sorted((groups[a], groups[b]), key=lambda group: ranks[group[0]])
-        matches += [(text, staying[0]) for text in joining]
+def _matches_at_any_threshold(
+    merges: list[Merge], ranks: dict[int, int], ceiling: float
+) -> list[tuple[int, int]]:
+    """Each text with each text that is kept in its place at some threshold under `ceiling`."""
+    groups = {text: [text] for text in ranks}
+
+    def join(merge: Merge) -> list[tuple[int, int]]:
+        ends = groups[merge.first], groups[merge.second]
+        staying, joining = sorted(ends, key=lambda group: ranks[group[0]])
         staying += joining
         groups.update(dict.fromkeys(joining, staying))
-    return matches
+        return [(text, staying[0]) for text in joining]
+
+    for merge in merges:
+        if merge.level >= ceiling:
+            join(merge)
+    at_first = [(text, group[0]) for text, group in groups.items() if text != group[0]]
+    return at_first + [match for merge in merges if merge.level < ceiling for match in join(merge)]

@@ -1,0 +1,89 @@
+"""The commands `serve` and `review`."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from askonce.logs import get_logger
+from askonce.pipelines.cli.common import Language, fail
+from askonce.pipelines.cli.index import Index, IndexEffort
+from askonce.pipelines.cli.search import Encoder, Export, IdColumn, ProfileFile, TextColumns
+from askonce.pipelines.tables.options import ReadOptions
+
+logger = get_logger(__name__)
+
+_LOOPBACK = "127.0.0.1"
+
+
+def serve(
+    index: Index,
+    *,
+    host: Annotated[
+        str, Option(metavar="H", help="The address to listen on. Any other needs ASKONCE_TOKEN.")
+    ] = _LOOPBACK,
+    port: Annotated[
+        int, Option(min=0, max=65535, metavar="N", help="With 0, any that is free.")
+    ] = 8000,
+    public_where: Annotated[
+        list[str] | None,
+        Option(metavar="COL=VALUE", help="The rows that visitors see; also COL!=VALUE, or all."),
+    ] = None,
+    allow_origin: Annotated[
+        list[str] | None,
+        Option(metavar="URL", help="A site whose pages may ask for suggestions, as visitors."),
+    ] = None,
+    profile: ProfileFile = None,
+    encoder: Encoder = None,
+) -> None:
+    """Answer queries over HTTP, and show the app for reviewing an index."""
+    from askonce.pipelines.service.access import Access
+    from askonce.pipelines.service.desk import Desk
+    from askonce.pipelines.service.server import listen, run
+
+    access = Access.of(os.environ.get("ASKONCE_TOKEN"), host, public_where, allow_origin)
+    with listen(host, port) as listener:
+        run(Desk.open(index, encoder, profile), access, listener)
+
+
+def review(
+    file: Export,
+    *,
+    text: TextColumns = None,
+    id: IdColumn = None,
+    index: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Where the verdicts are kept. [default: FILE.askonce.db]"),
+    ] = None,
+    force: Annotated[
+        bool, Option("--force", help="Go on even if over half of last time's rows are gone.")
+    ] = False,
+    port: Annotated[
+        int, Option(min=0, max=65535, metavar="N", help="By default, any that is free.")
+    ] = 0,
+    browser: Annotated[bool, Option(help="Open the app in the browser.")] = True,
+    profile: ProfileFile = None,
+    language: Language = "auto",
+    effort: IndexEffort = None,
+    encoder: Encoder = None,
+    reading: ReadOptions,
+) -> None:
+    """Review an export's duplicates in the browser. Verdicts are kept for the next time."""
+    from askonce.pipelines.search import QuestionIndex
+    from askonce.pipelines.search.rows import read_rows
+    from askonce.pipelines.service.access import Access
+    from askonce.pipelines.service.desk import Desk
+    from askonce.pipelines.service.server import listen, run
+
+    if file == "-" and not index:
+        fail("Standard input has no place beside it for the verdicts. Give --index FILE.")
+    index = index or Path(f"{Path(file).resolve()}.askonce.db")
+    access = Access.of(os.environ.get("ASKONCE_TOKEN"), _LOOPBACK)
+    with listen(_LOOPBACK, port) as listener:
+        rows = read_rows(file, reading, text, id)
+        QuestionIndex(index, encoder, language=language, effort=effort).sync(rows, force=force)
+        logger.info("The verdicts are kept in %s", index)
+        desk = Desk.open(index, encoder, profile, export=rows)
+        desk.reviewer.start()
+        run(desk, access, listener, opens_browser=browser)

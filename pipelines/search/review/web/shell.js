@@ -1,0 +1,46 @@
+// The frame around the views: their tabs, their keys, and the notice of contradictions.
+import { counted, element, guarded } from "dom";
+import { refreshToggles } from "verdicts";
+
+// Each view is {name, view, show, keys}. The address's fragment names the one that is shown.
+export function showViews(views, verdicts, tools = []) {
+  const fragmentOf = ({ name }) => `#${name.toLowerCase()}`;
+  const tabs = views.map((each) => element("a", { href: fragmentOf(each) }, each.name));
+  const main = document.querySelector("main");
+  let shown;
+
+  const open = guarded(async () => {
+    shown = views.find((each) => fragmentOf(each) === location.hash) ?? views[0];
+    tabs.forEach((tab, at) => tab.setAttribute("aria-current", views[at] === shown && "page"));
+    main.replaceChildren(shown.view);
+    main.setAttribute("aria-busy", true);
+    await shown.show().finally(() => main.removeAttribute("aria-busy"));
+  });
+
+  function noticeContradictions() {
+    const count = verdicts.contradictions().length;
+    const notice = document.getElementById("contradictions");
+    if (String(count) === notice.dataset.count) return;
+    notice.dataset.count = count;
+    const link = element("a", { href: "#verdicts", onclick: () => location.hash === "#verdicts" && open() }, "Show");
+    notice.replaceChildren(...(count ? [element("span", {}, `${counted(count, "contradiction")} among your verdicts.`), link] : []));
+  }
+
+  document.querySelector("nav").replaceChildren(...tabs);
+  document.getElementById("tools").replaceChildren(...tools);
+  window.addEventListener("hashchange", open);
+  document.addEventListener("keydown", (event) => {
+    const isTyping = event.target.matches("textarea, input:not([type=range])");
+    const action = shown.keys?.[event.key.toLowerCase()];
+    if (!action || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    // A key that is held down may move, but not decide.
+    if (!event.repeat || "np".includes(event.key)) guarded(action)();
+  });
+  verdicts.addEventListener("change", () => {
+    refreshToggles(verdicts);
+    noticeContradictions();
+  });
+  noticeContradictions();
+  return open();
+}

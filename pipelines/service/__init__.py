@@ -1,0 +1,1 @@
+"""An index over HTTP: suggestions, writes, and the app for reviewing it."""

@@ -1,0 +1,104 @@
+"""The FastAPI application: its routes, its pages, and how faults are answered."""
+
+from pathlib import Path
+from typing import Any
+
+from fastapi import FastAPI, Request, Response, Security
+from fastapi.exceptions import RequestValidationError
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi.security import HTTPBearer
+
+from askonce import __version__
+from askonce.features.errors import InputError
+from askonce.features.text.strings import encodable
+from askonce.logs import get_logger
+from askonce.pipelines.search.index.database import transaction
+from askonce.pipelines.search.review.rendering import rendered
+from askonce.pipelines.service import limits
+from askonce.pipelines.service.access import Access, Gate
+from askonce.pipelines.service.background import NotReadyError
+from askonce.pipelines.service.desk import Desk
+from askonce.pipelines.service.question_routes import question_routes, suggestion_routes
+from askonce.pipelines.service.review_routes import review_routes
+from askonce.pipelines.service.schemas import problems
+from askonce.pipelines.service.verdict_routes import verdict_routes
+
+logger = get_logger(__name__)
+
+_WEB = Path(__file__).with_name("web")
+# Traces would carry visitors' questions to wherever the environment points OpenTelemetry.
+_NO_TELEMETRY: Any = dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False)
+_FOR_ANY_SITE = {"Cross-Origin-Resource-Policy": "cross-origin", "Cache-Control": "max-age=3600"}
+
+
+def create_app(desk: Desk, access: Access) -> FastAPI:
+    # FastAPI's own documentation pages load their scripts from another site.
+    app = FastAPI(
+        title="askonce",
+        version=__version__,
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        telemetry=_NO_TELEMETRY,
+        max_body_size=limits.BODY_BYTES,
+        responses=problems(503),
+    )
+    faults = problems(400, 401, 403, 422)
+    faults[413] = {"description": "The body is too large."}
+    app.include_router(suggestion_routes(desk, access), prefix="/v1", responses=faults)
+    token = [Security(HTTPBearer(auto_error=False))] if access.token else []
+    for routes in (question_routes, review_routes, verdict_routes):
+        app.include_router(routes(desk), prefix="/v1", dependencies=token, responses=faults)
+
+    @app.get("/healthz")
+    def health() -> dict[str, str]:
+        """Whether the index opens."""
+        with transaction(desk.index.path) as store:
+            store.revision()
+        return {"status": "ok"}
+
+    @app.get("/", include_in_schema=False)
+    def page() -> HTMLResponse:
+        return HTMLResponse(rendered(_WEB / "app.js", {}, may_reach="'self'"))
+
+    @app.get("/widget.js", include_in_schema=False)
+    def widget() -> Response:
+        return Response((_WEB / "widget.js").read_bytes(), 200, _FOR_ANY_SITE, "text/javascript")
+
+    app.exception_handler(RequestValidationError)(_bad_input)
+    app.exception_handler(NotReadyError)(_not_ready)
+    app.exception_handler(InputError)(_index_at_fault)
+    app.add_middleware(Gate, access=access)
+    if access.origins:
+        app.add_middleware(
+            CORSMiddleware, allow_origins=access.origins, allow_methods=["GET", "POST"]
+        )
+    return app
+
+
+async def _bad_input(request: Request, error: RequestValidationError) -> JSONResponse:
+    """FastAPI's own reply repeats the input, however long."""
+    fault = error.errors()[0]
+    is_unread = fault.get("type") == "json_invalid"
+    # Pydantic also names the member of a union that it tried.
+    parts = (str(at)[:100] for at in fault["loc"][1:] if not _is_type(at) and not is_unread)
+    field = encodable(".".join(parts) or "body")
+    return JSONResponse({"detail": f"{field}: {encodable(fault['msg'])}", "field": field}, 422)
+
+
+def _is_type(part: object) -> bool:
+    return part in ("str", "bool", "int", "[key]") or str(part).startswith(
+        ("constrained-", "list[")
+    )
+
+
+async def _not_ready(request: Request, error: NotReadyError) -> JSONResponse:
+    return JSONResponse({"detail": "The rows are still being compared."}, 202, {"Retry-After": "1"})
+
+
+async def _index_at_fault(request: Request, error: InputError) -> JSONResponse:
+    """Such as damage or a full disk. A visitor is told no path."""
+    logger.warning("%s", error)
+    detail = str(error) if request.scope["is_owner"] else "The index can't be used just now."
+    return JSONResponse({"detail": detail}, 503)

@@ -1,0 +1,124 @@
+"""Suggestions, and the storing, reading and removing of questions."""
+
+import json
+from collections import Counter
+from dataclasses import asdict
+from functools import partial
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, HTTPException, Path, Query, Request, Response
+
+from askonce.features.errors import ArgumentError
+from askonce.pipelines.search.index import queries
+from askonce.pipelines.search.index.database import transaction
+from askonce.pipelines.search.index.results import Match, first_line_of
+from askonce.pipelines.service import limits, schemas
+from askonce.pipelines.service.access import Access
+from askonce.pipelines.service.desk import Desk
+from askonce.pipelines.service.schemas import invalid, problems
+from askonce.pipelines.tables.formats import cell_text
+
+PathId = Annotated[str, Path(min_length=1, max_length=limits.ID_CHARACTERS)]
+
+_NO_SUCH_ID = "The index has no such id."
+
+
+def suggestion_routes(desk: Desk, access: Access) -> APIRouter:
+    routes = APIRouter(max_body_size=limits.QUERY_BODY_BYTES, responses=problems(429))
+
+    async def answer(asked: schemas.Similar, request: Request) -> dict[str, Any]:
+        is_owner = request.scope["is_owner"]
+        if not is_owner:
+            _check_for_a_visitor(asked)
+        where = asked.where if is_owner else access.public_where
+        how = asked.top, asked.threshold, where, desk.reviewer.profile, asked.typing
+        search = partial(queries.Search(desk.index, *how).answers, [queries.Query(asked.q)])
+        try:
+            (matches,) = await desk.queries.run(search)
+        except ArgumentError as error:
+            raise invalid("where", str(error) if is_owner else "Not available.") from error
+        return {"matches": list(map(_for_the_owner if is_owner else _for_a_visitor, matches))}
+
+    @routes.get("/similar", response_model=schemas.Matches)
+    async def similar(asked: Annotated[schemas.SimilarQuery, Query()], request: Request) -> Any:
+        """The stored questions that are most likely to ask the same, best first."""
+        return await answer(asked, request)
+
+    @routes.post("/similar", response_model=schemas.Matches)
+    async def similar_to_body(asked: schemas.SimilarBody, request: Request) -> Any:
+        """The same, for a long question, or to keep it out of a proxy's log."""
+        return await answer(asked, request)
+
+    return routes
+
+
+def question_routes(desk: Desk) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.post("/questions")
+    async def store_many(
+        questions: Annotated[list[schemas.NewQuestion], Body(max_length=limits.QUESTIONS_A_WRITE)],
+    ) -> schemas.Counts:
+        """Store all of these, or none. A known id is replaced."""
+        ids = [str(each.id) for each in questions]
+        if repeated := [id for id, count in Counter(ids).items() if count > 1]:
+            raise invalid("id", f"{repeated[0]!r} comes twice. Nothing was stored.")
+        texts, fields = [each.text for each in questions], list(map(_fields_of, questions))
+        changes = await desk.writes.run(partial(desk.put, ids, texts, fields))
+        return schemas.Counts(**changes._asdict())
+
+    @routes.put(
+        "/questions/{id:path}", responses={201: {"model": schemas.StoredQuestion}} | problems(404)
+    )
+    async def store(
+        id: PathId, question: schemas.QuestionBody, response: Response
+    ) -> schemas.StoredQuestion:
+        """Store or replace one, with all its fields. It is on disk when the reply comes."""
+        fields = _fields_of(question)
+        changes = await desk.writes.run(partial(desk.put, [id], [question.text], [fields]))
+        response.status_code = 201 if changes.added else 200
+        return schemas.StoredQuestion(id=id, text=question.text, fields=fields)
+
+    @routes.get("/questions/{id:path}", responses=problems(404))
+    async def read(id: PathId) -> schemas.StoredQuestion:
+        """One stored question."""
+
+        def work() -> schemas.StoredQuestion:
+            with transaction(desk.index.path) as store:
+                if not (row := store.question(id)):
+                    raise HTTPException(404, _NO_SUCH_ID)
+            return schemas.StoredQuestion(id=id, text=row.text, fields=json.loads(row.fields))
+
+        return await desk.queries.run(work)
+
+    @routes.delete("/questions/{id:path}", status_code=204, responses=problems(404))
+    async def remove(id: PathId) -> None:
+        """Remove one, and its verdicts."""
+        if not await desk.writes.run(partial(desk.remove, id)):
+            raise HTTPException(404, _NO_SUCH_ID)
+
+    return routes
+
+
+def _check_for_a_visitor(asked: schemas.Similar) -> None:
+    if asked.where:
+        raise invalid("where", "It takes the token, since it would tell of the stored fields.")
+    if asked.top > limits.VISITOR_TOP:
+        raise invalid("top", f"Without the token, it is at most {limits.VISITOR_TOP}.")
+    if len(asked.q) > limits.VISITOR_CHARACTERS:
+        raise invalid(
+            "q", f"Without the token, it has at most {limits.VISITOR_CHARACTERS} characters."
+        )
+
+
+def _for_a_visitor(match: Match) -> dict[str, Any]:
+    return {"id": match.id, "title": first_line_of(match.text), "link": match.link}
+
+
+def _for_the_owner(match: Match) -> dict[str, Any]:
+    return _for_a_visitor(match) | asdict(match) | {"key": match.key}
+
+
+def _fields_of(question: schemas.QuestionBody) -> dict[str, str]:
+    """As a JSON export's cells would be."""
+    return {name: cell_text(value) for name, value in question.fields.items()}

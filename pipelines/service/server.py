@@ -1,0 +1,79 @@
+"""Run the application on uvicorn, until it is told to stop."""
+
+import os
+import signal
+import socket
+import sys
+import threading
+import webbrowser
+
+import uvicorn
+
+from askonce.features.errors import ArgumentError
+from askonce.logs import get_logger
+from askonce.pipelines.search.index.database import transaction
+from askonce.pipelines.search.index.queries import stored_conditions
+from askonce.pipelines.service import background
+from askonce.pipelines.service.access import Access
+from askonce.pipelines.service.app import create_app
+from askonce.pipelines.service.desk import Desk
+
+logger = get_logger(__name__)
+
+_SECONDS_TO_FINISH = 10
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Before the slow start, so that a port in use is said at once."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=1024)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+        raise ArgumentError(
+            f"Can't listen on {host}, port {port}: {cause}. Choose with --host and --port."
+        ) from error
+    # Its connections inherit this. Without it, each reply's body waits 40 ms for the header's ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def run(desk: Desk, access: Access, listener: socket.socket, opens_browser: bool = False) -> None:
+    """Requests that have begun are finished first."""
+    _say_what_is_public(desk, access)
+    config = uvicorn.Config(
+        create_app(desk, access),
+        # The addresses hold visitors' questions.
+        access_log=False,
+        log_level="warning",
+        lifespan="off",
+        ws="none",
+        server_header=False,
+        timeout_graceful_shutdown=_SECONDS_TO_FINISH,
+    )
+    server, (host, port, *_) = uvicorn.Server(config), listener.getsockname()
+    # uvicorn raises the signal again once it has stopped, which would end in a failure's exit code.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, server.handle_exit)
+    address = f"http://{f'[{host}]' if ':' in host else host}:{port}/"
+    logger.info("Serving %s at %s (Ctrl-C stops it)", desk.index.path, address)
+    if opens_browser:
+        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+    server.run([listener])
+    logger.info("Stopped")
+    # A comparison can't be interrupted, and has nothing to save.
+    if any(thread.name == background.THREAD_NAME for thread in threading.enumerate()):
+        sys.stderr.flush()
+        os._exit(0)
+
+
+def _say_what_is_public(desk: Desk, access: Access) -> None:
+    with transaction(desk.index.path) as store:
+        total, conditions = store.count(), stored_conditions(access.public_where, store.settings)
+        public = sum(1 for _ in store.questions(conditions)) if conditions else total
+    if access.public_where is not None and (access.token or access.origins):
+        logger.info("Visitors get suggestions from %s of %s rows", f"{public:,}", f"{total:,}")
+    elif access.token:
+        logger.info("Visitors get no suggestions: --public-where names the rows that they may see")
+    elif access.public_where is not None:
+        logger.warning("Without ASKONCE_TOKEN or --allow-origin, there are no visitors.")

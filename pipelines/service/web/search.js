@@ -1,0 +1,39 @@
+// "Has this been asked?", as one types. Enter asks for the careful answer.
+import { request } from "api";
+import { announce, counted, element, guarded } from "dom";
+import { reasonView, rowView } from "texts";
+
+const PAUSE_MILLISECONDS = 120;
+
+export function searchView() {
+  const results = element("div", { class: "group listed", hidden: true });
+  let latest = 0;
+  let timer;
+
+  async function search(typing) {
+    clearTimeout(timer);
+    const asked = ++latest;
+    const body = { q: box.value, top: 10, typing };
+    const { matches } = body.q.trim() ? await (await request("similar", { method: "POST", body })).json() : { matches: [] };
+    if (asked !== latest) return;
+    results.hidden = !matches.length;
+    results.replaceChildren(...matches.map((match) => rowView(match, [], reasonView(match))));
+    announce(counted(matches.length, "question"));
+  }
+
+  function soon() {
+    clearTimeout(timer);
+    timer = setTimeout(guarded(() => search(true)), PAUSE_MILLISECONDS);
+  }
+
+  const box = element("input", {
+    type: "search",
+    "aria-label": "A question",
+    placeholder: "Type a question",
+    maxlength: 3000,
+    oninput: soon,
+    onkeydown: (event) => event.key === "Enter" && search(false),
+  });
+  const note = element("p", { class: "note" }, "Press Enter for a closer reading, which also tells opposites apart.");
+  return { name: "Search", view: element("div", {}, element("h2", {}, "Has this been asked?"), box, note, results), show: async () => box.focus() };
+}
