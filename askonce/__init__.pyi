@@ -1,21 +1,31 @@
 from .features import ArgumentError as ArgumentError
 from .features import BasicFeatures as BasicFeatures
+from .features import CosineFeature as CosineFeature
 from .features import DataError as DataError
 from .features import DownloadError as DownloadError
 from .features import FuzzyFeatures as FuzzyFeatures
 from .features import InputError as InputError
+from .features import JudgedSimilarity as JudgedSimilarity
 from .features import MissingPackageError as MissingPackageError
+from .features import MultilingualSimilarity as MultilingualSimilarity
+from .features import OverlapFeatures as OverlapFeatures
 from .features import SemanticFeatures as SemanticFeatures
 from .features import SideBySideTfidf as SideBySideTfidf
+from .features import SimilarityFeatures as SimilarityFeatures
 from .features import StoredFileError as StoredFileError
 from .features import TfidfAgreement as TfidfAgreement
 from .features import handcrafted_features as handcrafted_features
 from .features import top20_selector as top20_selector
+from .models import Entry as Entry
 from .models import PairClassifier as PairClassifier
+from .models import Resources as Resources
 from .models import default_model as default_model
 from .models import make_model as make_model
 from .models import model_names as model_names
 from .pipelines.artifacts.loading import load as load
+from .pipelines.evaluation.results import Report as Report
+from .pipelines.evaluation.results import Results as Results
+from .pipelines.evaluation.results import compare as compare
 from .pipelines.search import Changes as Changes
 from .pipelines.search import Duplicates as Duplicates
 from .pipelines.search import Expected as Expected
@@ -24,5 +34,6 @@ from .pipelines.search import QuestionIndex as QuestionIndex
 from .pipelines.search import Topics as Topics
 from .pipelines.search import find_duplicates as find_duplicates
 from .pipelines.search import find_topics as find_topics
+from .pipelines.training.experiment import run as run
 
 __version__: str

@@ -9,5 +9,10 @@ from .handcrafted.feature_sets import handcrafted_features as handcrafted_featur
 from .handcrafted.feature_sets import top20_selector as top20_selector
 from .handcrafted.fuzzy import FuzzyFeatures as FuzzyFeatures
 from .handcrafted.semantic import SemanticFeatures as SemanticFeatures
+from .pairwise.cosine import CosineFeature as CosineFeature
+from .pairwise.judged import JudgedSimilarity as JudgedSimilarity
+from .pairwise.multilingual import MultilingualSimilarity as MultilingualSimilarity
+from .pairwise.overlap import OverlapFeatures as OverlapFeatures
+from .pairwise.similarity import SimilarityFeatures as SimilarityFeatures
 from .tfidf.agreement import TfidfAgreement as TfidfAgreement
 from .tfidf.side_by_side import SideBySideTfidf as SideBySideTfidf

@@ -2,7 +2,7 @@
 
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from threadpoolctl import threadpool_limits
 
@@ -16,7 +16,7 @@ RECIPES = ("default", "paper")
 
 @dataclass(frozen=True)
 class Resources:
-    """What a run gives to all its models alike."""
+    """What a run gives to all its models alike: its `seed`, `jobs` and word `vectors`."""
 
     seed: int = 0
     jobs: int = -1
@@ -27,8 +27,9 @@ class Resources:
         return threadpool_limits(self.jobs if self.jobs > 0 else None)
 
 
+@runtime_checkable
 class Entry(Protocol):
-    """A model's name stands for one of these."""
+    """A model's name stands for one of these. `run` also takes your own, under a name."""
 
     @property
     def group(self) -> str:

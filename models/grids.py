@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from askonce.features.errors import ArgumentError
+
 _FOREST: dict[str, list[Any]] = {
     "min_samples_leaf": [1, 3, 5, 15],
     "max_features": ["sqrt", 0.2, 0.5],
@@ -31,4 +33,7 @@ GRIDS: dict[str, dict[str, list[Any]]] = {
 
 def grid_of(name: str) -> dict[str, list[Any]]:
     """The grid of the kind that a model's name starts with."""
-    return next(grid for kind, grid in GRIDS.items() if name.startswith(kind))
+    grids = [grid for kind, grid in GRIDS.items() if name.startswith(kind) and ":" not in name]
+    if not grids:
+        raise ArgumentError(f"tune has no grid for {name}. GridSearchCV takes any model.")
+    return grids[0]

@@ -4,13 +4,18 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 
-from askonce.features.errors import ArgumentError
+from askonce.features.encoders.base import TextEncoder
+from askonce.features.errors import ArgumentError, worded
+from askonce.features.pairwise.cosine import CosineFeature
 from askonce.features.progress import chunks
 from askonce.features.text.pairs import Pairs
+from askonce.models.baselines.cross_encoder import CrossEncoderScores
+from askonce.models.few_pairs import log_odds_of
 from askonce.models.ours.anchored import AnchoredTrees
-from askonce.models.pair_classifier import PairClassifier, arrange
+from askonce.models.pair_classifier import PairClassifier, arrange, has_features
 
 _EXPLAINED_FEATURES = 3
 _CHUNK_PAIRS = 2000
@@ -19,21 +24,27 @@ _CHUNK_PAIRS = 2000
 def split_at_features(model: PairClassifier) -> tuple[Pipeline, Pipeline]:
     """The steps that make the named features, and the steps that score them."""
     pipeline = model.estimator_
-    if not isinstance(pipeline, Pipeline):
-        raise ArgumentError("This model has a network that reads the text itself, and no features.")
-    cut = 2 if "select" in pipeline.named_steps else 1
+    if not has_features(pipeline):
+        raise ArgumentError(
+            "This model reads the text itself, as a network does: it has no features."
+        )
+    cut = -2 if pipeline.steps[-2][0] in ("scale", "project") and len(pipeline) > 2 else -1
     return pipeline[:cut], pipeline[cut:]
 
 
 def feature_names(model: PairClassifier) -> list[str]:
     """A term is `word:cat`, or `char:␣ca` with its spaces made visible."""
-    names = split_at_features(model)[0].get_feature_names_out()
-    return [name.replace(" ", "␣") for name in names]
+    features, scorer = split_at_features(model)
+    try:
+        names = features.get_feature_names_out()
+    except (AttributeError, ValueError):  # A user's transformer need not name its columns.
+        names = [f"x{column}" for column in range(scorer[0].n_features_in_)]
+    return [str(name).replace(" ", "␣") for name in names]
 
 
 def own_importances(model: PairClassifier) -> dict[str, float]:
     """Each feature's share of the trees' gain, largest first. Empty for a model without trees."""
-    last = model.estimator_[-1] if isinstance(model.estimator_, Pipeline) else None
+    last = model.estimator_[-1] if has_features(model.estimator_) else None
     if (shares := getattr(last, "feature_importances_", None)) is None:
         return {}
     named = zip(feature_names(model), np.nan_to_num(shares).tolist(), strict=True)
@@ -43,10 +54,20 @@ def own_importances(model: PairClassifier) -> dict[str, float]:
 def details_of(model: PairClassifier) -> dict[str, Any]:
     """What a results table says of a trained model, beyond its settings."""
     details, pipeline = getattr(model.estimator_, "details_", {}), _pipeline_in(model)
-    if not isinstance(pipeline, Pipeline) or not isinstance(pipeline[-1], AnchoredTrees):
+    if not has_features(pipeline):
         return details
-    encoder = pipeline[0].named_transformers["similarity"].encoder_
-    return details | {"sentence_encoder": encoder.name}
+    features = pipeline[0]
+    if isinstance(features, CrossEncoderScores):
+        return {"encoder": features.name_}
+    if isinstance(pipeline[-1], AnchoredTrees):
+        features = features.named_transformers["similarity"]
+    if isinstance(features, CosineFeature) and isinstance(pipeline[-1], LogisticRegression):
+        line = pipeline[1:].decision_function([[0], [1]])
+        details = {"cosine_threshold": round(float(line[0] / (line[0] - line[1] or 1)), 3)}
+    encoder = getattr(features, "encoder_", None)
+    return details | (
+        {"sentence_encoder": encoder.name} if isinstance(encoder, TextEncoder) else {}
+    )
 
 
 def pretraining_hashes(model: PairClassifier) -> NDArray[np.uint64]:
@@ -64,9 +85,10 @@ def check_explainable(model: PairClassifier) -> None:
     """Refuse a model that can't give a feature's contribution to one score."""
     pipeline = model.estimator_
     if not (isinstance(pipeline, Pipeline) and hasattr(pipeline[-1], "contributions")):
+        asked = worded(python="explain", command="--explain")
+        instead = worded(python="Results.importance", command="`askonce importance`")
         raise ArgumentError(
-            "--explain needs an xgb model, fusion or default. For the others, see "
-            "`askonce importance`."
+            f"{asked} needs an xgb model, fusion or default. For the others, see {instead}."
         )
 
 
@@ -79,12 +101,16 @@ def explain(model: PairClassifier, X: Pairs) -> list[str]:
     names, open_rows = feature_names(model), np.flatnonzero(np.isnan(fixed_scores))
     for rows in chunks("Explaining", len(open_rows), _CHUNK_PAIRS):
         values = features.transform(pairs[open_rows[rows]])
-        effects = scorer[-1].contributions(values)[:, :-1]
+        effects = scorer[-1].contributions(values)[:, :-1] * (model.line_ or [1])[0]
         for at, row in enumerate(open_rows[rows]):
             reasons[row] = "; ".join(
                 f"{names[column]} = {values[at, column]:.3g} ({effects[at, column]:+.2f})"
                 for column in _largest(effects[at])
             )
+    if model.start_ and model.line_:
+        earlier = model.line_[1] * log_odds_of(model.start_.predict_proba(pairs[open_rows]))
+        for row, effect in zip(open_rows, earlier, strict=True):
+            reasons[row] = f"the earlier model's score ({effect:+.2f}); {reasons[row]}"
     return reasons
 
 

@@ -16,7 +16,11 @@ _LEAST_SPREAD = 0.1
 
 
 def fit_towards(
-    columns: NDArray[np.float64], labels: NDArray[np.int64], start: Sequence[float], pull: float
+    columns: NDArray[np.float64],
+    labels: NDArray[np.int64],
+    start: Sequence[float],
+    pull: float,
+    sample_weight: NDArray[np.float64] | None = None,
 ) -> NDArray[np.float64]:
     """Weights and, last, the intercept. The scale and the intercept of `start` move freely.
 
@@ -31,7 +35,8 @@ def fit_towards(
     design = np.column_stack([(columns - centre) / spread, margin, np.ones(len(margin))])
     # A slight pull on the last two keeps them finite where a line separates the classes.
     pulls = np.array([*[pull] * len(weights), 0.5, 0.05])
-    *steps, stretch, shift = best_change(margin, design, labels, pulls)
+    counts = 1 if sample_weight is None else sample_weight
+    *steps, stretch, shift = best_change(margin, design, labels, pulls, None, counts)
     moved = np.array(steps) / spread
     return np.append(
         (1 + stretch) * weights + moved, (1 + stretch) * intercept + shift - moved @ centre

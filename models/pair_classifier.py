@@ -5,15 +5,19 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
-from askonce.features.errors import DataError
+from askonce.features.errors import ArgumentError, DataError
 from askonce.features.parallel import map_chunks
 from askonce.features.text.pairs import Pairs, as_pairs, map_texts
 from askonce.features.text.strings import MAX_CHARACTERS, MAX_WORDS, leading_part, normalise
 from askonce.logs import get_logger
+from askonce.models.few_pairs import Examples, fit_classifier, log_odds_of, with_decoys
+from askonce.models.parameters import with_full_paths
 
 logger = get_logger(__name__)
 
@@ -31,6 +35,11 @@ class PairClassifier(ClassifierMixin, BaseEstimator):
     Args:
         estimator: A scikit-learn classifier whose `X` is two columns of text.
         min_characters: Training leaves out the pairs that have a shorter question.
+        calibrate: For a `Pipeline` that starts with its features: under 20,000 pairs, add some
+            unrelated pairs to train on, and calibrate the scores by cross-validation.
+
+    Attributes:
+        threshold_: The least probability that `predict` calls a duplicate.
 
     >>> from sklearn.dummy import DummyClassifier
     >>> model = PairClassifier(DummyClassifier()).fit([("a", "b"), ("c", "d")], [0, 1])
@@ -38,24 +47,92 @@ class PairClassifier(ClassifierMixin, BaseEstimator):
     [1.0, 0.0, 0.5]
     """
 
-    def __init__(self, estimator: Any, min_characters: int = 1) -> None:
+    # For pickles that have none.
+    calibrate = False
+    threshold_ = THRESHOLD
+    line_: tuple[float, ...] | None = None
+    """Weights for the estimator's log odds and those of any `start_`, and then an intercept."""
+    start_: "PairClassifier | None" = None
+
+    def __init__(self, estimator: Any, min_characters: int = 1, calibrate: bool = False) -> None:
         self.estimator = estimator
         self.min_characters = min_characters
+        self.calibrate = calibrate
 
-    def fit(self, X: Any, y: Any, validation: Any = None, **fit_params: Any) -> Self:
+    def set_params(self, **params: Any) -> Self:
+        """`params` may also have the short names that `make_model` takes, such as `max_depth`."""
+        is_own = {key: key.partition("__")[0] in self.get_params(deep=False) for key in params}
+        super().set_params(**{key: params[key] for key in params if is_own[key]})
+        short = {key: params[key] for key in params if not is_own[key]}
+        return super().set_params(**with_full_paths(short, self.get_params()))
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        validation: Any = None,
+        sample_weight: Any = None,
+        start: "PairClassifier | None" = None,
+        **fit_params: Any,
+    ) -> Self:
         """Train a clone of the estimator.
 
         Args:
             X: Two columns of text: a DataFrame, an array or a list of pairs.
             y: 1 for each duplicate, else 0.
             validation: Other pairs and their labels, for an estimator that stops early.
+            sample_weight: How much each pair counts; 1 by default.
+            start: A model to go on from, which has not trained on these pairs. A network starts
+                from its weights. For a `Pipeline`, the two scores are weighed by cross-validation.
             **fit_params: Passed to the estimator's `fit`.
         """
-        pairs, labels = self.training_pairs(X, y)
-        if validation is not None and has_fit_parameter(self.estimator, "validation"):
+        examples, estimator = self.examples(X, y, sample_weight), clone(self.estimator)
+        if has_features(estimator) and not fit_params:
+            matrix = estimator[0].fit_transform(examples.pairs, examples.labels)
+            return self.fit_on_features(estimator.steps[0], matrix, examples, start)
+        examples = examples.real()
+        if validation is not None and has_fit_parameter(estimator, "validation"):
             held_pairs, held_labels = validation
             fit_params["validation"] = (arrange(held_pairs)[0], np.asarray(held_labels, np.int64))
-        return self.adopt(clone(self.estimator).fit(pairs, labels, **fit_params), len(pairs))
+        if start is not None:
+            if not has_fit_parameter(estimator, "start"):
+                raise ArgumentError(f"A {type(estimator).__name__} can't go on from another.")
+            fit_params["start"] = start.estimator_
+        fit_params |= examples.weights_for(estimator)
+        estimator.fit(examples.pairs, examples.labels, **fit_params)
+        return self.adopt(estimator, len(examples.pairs))
+
+    def examples(self, X: Any, y: Any, sample_weight: Any = None) -> Examples:
+        """`training_pairs` of `X` and `y` with their `sample_weight`, and then any decoys."""
+        weights = None if sample_weight is None else np.asarray(sample_weight, dtype=float)
+        if weights is not None:
+            pairs = arrange(X)[0]
+            if weights.shape != (len(pairs),) or not (np.isfinite(weights) & (weights >= 0)).all():
+                raise DataError("sample_weight takes a number from 0 for each pair.")
+            is_kept = map_texts(len, pairs[:, 0]) >= self.min_characters
+            X, y, weights = (
+                pairs[weights > 0],
+                np.asarray(y)[weights > 0],
+                weights[is_kept & (weights > 0)],
+            )
+        pairs, labels = self.training_pairs(X, y)
+        examples = Examples(pairs, labels, weights, len(labels))
+        return with_decoys(examples) if self.calibrate else examples
+
+    def fit_on_features(
+        self,
+        features: tuple[str, Any],
+        matrix: Any,
+        examples: Examples,
+        start: "PairClassifier | None" = None,
+    ) -> Self:
+        """The rest of `fit`, given the fitted first step `features` and the `matrix` that it made
+        of the `examples`. `start` is as there."""
+        known = None if start is None else log_odds_of(start.predict_proba(examples.pairs))
+        rest, line = fit_classifier(self.estimator[1:], matrix, examples, self.calibrate, known)
+        self.adopt(Pipeline([features, *rest.steps]), examples.count)
+        self.line_, self.start_ = line, start
+        return self
 
     def training_pairs(self, X: Any, y: Any) -> tuple[Pairs, NDArray[np.int64]]:
         """The part of `X` and `y` that the inner estimator trains on, as it sees them."""
@@ -80,29 +157,61 @@ class PairClassifier(ClassifierMixin, BaseEstimator):
         self.estimator_ = fitted
         self.classes_ = np.array([0, 1])
         self.n_train_ = n_train
+        for name in ("threshold_", "line_", "start_"):
+            self.__dict__.pop(name, None)
         return self
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """A row for each pair of `X`, whose second column is the probability of a duplicate."""
         check_is_fitted(self)
         pairs, scores = arrange(X)
-        scores = fill_scores(scores, pairs[np.isnan(scores)], self.estimator_.predict_proba)
+        is_open = np.isnan(scores)
+        scores = fill_scores(scores, pairs[is_open], self.estimator_.predict_proba)
+        scores[is_open] = self.calibration_for(pairs[is_open])(scores[is_open])
         return np.column_stack([1 - scores, scores])
 
+    def calibration_for(self, pairs: Pairs) -> Callable[[Any], NDArray[np.float64]]:
+        """A function from the inner estimator's scores for these `pairs` to their probabilities."""
+        if (line := self.line_) is None:
+            return np.asarray
+        earlier = 0 if self.start_ is None else log_odds_of(self.start_.predict_proba(pairs))
+        offset = line[1] * earlier + line[-1]
+        return lambda scores: expit(line[0] * log_odds_of(scores) + offset).round(9)
+
     def predict(self, X: Any) -> NDArray[np.int64]:
-        """1 for each pair of `X` whose probability is 0.5 or more; else 0."""
-        return (self.predict_proba(X)[:, 1] >= THRESHOLD).astype(np.int64)
+        """1 for each pair of `X` whose probability is `threshold_` or more; else 0."""
+        return (self.predict_proba(X)[:, 1] >= self.threshold_).astype(np.int64)
+
+    def explain(self, pairs: Any) -> list[str]:
+        """For each of the `pairs`, the features that moved its score most, and by how much.
+
+        For the XGBoost models, `fusion` and `default`. The effects are in log odds.
+        """
+        from askonce.models.inspection import explain
+
+        check_is_fitted(self)
+        return explain(self, pairs)
 
     def __getstate__(self) -> dict[str, Any]:
         # The unfitted estimator may name files and a device, which the fitted one's pickle drops.
         state = dict(super().__getstate__())
-        return state | {"estimator": state.get("estimator_", self.estimator)}
+        fitted = state.get("estimator_", self.estimator)
+        if self.calibrate and self.line_ is not None:
+            # A clone must be sized anew, so it gets the classifier's settings as they were given.
+            fitted = Pipeline([fitted.steps[0], *self.estimator.steps[1:]])
+        return state | {"estimator": fitted}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string = True
         tags.classifier_tags.multi_class = False
         return tags
+
+
+def has_features(estimator: Any) -> bool:
+    """Whether a first step turns the text into a matrix for the others."""
+    is_pipeline = isinstance(estimator, Pipeline) and len(estimator) > 1
+    return is_pipeline and hasattr(estimator[0], "fit_transform")
 
 
 def arrange(X: Any) -> tuple[Pairs, NDArray[np.float64]]:

@@ -7,13 +7,20 @@ from typing import Any
 from askonce.features.encoders.loading import DEFAULT_ENCODER
 from askonce.features.errors import ArgumentError, check_choice
 from askonce.features.word_vectors.vectors import VectorSource
+from askonce.models.baselines import entries as baselines
 from askonce.models.classical import entries as classical
 from askonce.models.entry import RECIPES, Entry, Resources, Settings
 from askonce.models.neural import entries as neural
 from askonce.models.ours import entries as ours
+from askonce.models.own import imported_entry
 from askonce.models.pair_classifier import PairClassifier
 
-REGISTRY: dict[str, Entry] = {**classical.ENTRIES, **neural.ENTRIES, **ours.ENTRIES}
+REGISTRY: dict[str, Entry] = {
+    **classical.ENTRIES,
+    **neural.ENTRIES,
+    **ours.ENTRIES,
+    **baselines.ENTRIES,
+}
 
 
 def model_names() -> list[str]:
@@ -27,7 +34,7 @@ def make_model(
     """An unfitted scikit-learn classifier of question pairs.
 
     Args:
-        name: One of `model_names()`.
+        name: One of `model_names()`, "hf:NAME" or "MODULE:FUNCTION".
         seed: The same seed gives the same model.
         jobs: Threads; -1 is all cores.
         vectors: Pretrained word vectors, as a file or a gensim download name, for the models that
@@ -38,9 +45,19 @@ def make_model(
     >>> model.get_params()["estimator__classifier__max_depth"]
     50
     """
-    check_choice("model", name, REGISTRY)
-    resolved = resolve_settings([name], settings)[name]
-    return REGISTRY[name].build(resolved, Resources(seed, jobs, vectors))
+    entry = entry_named(name)
+    resolved = resolve_settings({name: entry}, settings)[name]
+    return entry.build(resolved, Resources(seed, jobs, vectors))
+
+
+def entry_named(name: str) -> Entry:
+    """From the registry, the hub, or a user's module."""
+    if ":" not in str(name):
+        check_choice("model", name, REGISTRY)
+        return REGISTRY[name]
+    if name.startswith(baselines.HUB_PREFIX):
+        return baselines.HubEntry(name.removeprefix(baselines.HUB_PREFIX))
+    return imported_entry(name)
 
 
 def select_models(choice: str) -> list[str]:
@@ -57,7 +74,7 @@ def select_models(choice: str) -> list[str]:
             for name, entry in REGISTRY.items()
             if part in ("all", entry.group) or fnmatchcase(name, part)
         ]
-        if not matches:
+        if not (matches := [part] if ":" in part else matches):
             check_choice("model", part, [*REGISTRY, *groups])
         names += matches
     if not names:
@@ -65,13 +82,16 @@ def select_models(choice: str) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def resolve_settings(names: Sequence[str], given: Mapping[str, Any]) -> dict[str, Settings]:
+def resolve_settings(
+    models: Sequence[str] | Mapping[str, Entry], given: Mapping[str, Any]
+) -> dict[str, Settings]:
     """Each model's full settings. `KEY` goes to all the models that have it, `MODEL.KEY` to one."""
-    resolved = {}
+    entries = models if isinstance(models, Mapping) else {at: entry_named(at) for at in models}
+    names, resolved = list(entries), {}
     for name in names:
         recipe = given.get(f"{name}.recipe", given.get("recipe", "default"))
         check_choice("recipe", recipe, RECIPES)
-        defaults = {"recipe": recipe, **REGISTRY[name].defaults(recipe)}
+        defaults = {"recipe": recipe, **entries[name].defaults(recipe)}
         resolved[name] = {
             key: given.get(f"{name}.{key}", given.get(key, value))
             for key, value in defaults.items()

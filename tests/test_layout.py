@@ -13,6 +13,7 @@ import askonce
 
 ROOT = Path(__file__).parents[1]
 FLOORS = ["features", "models", "pipelines"]
+MADE_BY_US = ("Duplicates", "Topics", "Results")
 MODULES = [
     "askonce.logs",
     *(
@@ -81,11 +82,11 @@ def test_docstring_examples(name):
 @pytest.mark.parametrize("name", askonce.__all__)
 def test_a_public_name_documents_its_arguments(name):
     public = getattr(askonce, name)
-    if isinstance(public, type) and issubclass(public, Exception):
+    if name == "Entry" or (isinstance(public, type) and issubclass(public, Exception)):
         assert public.__doc__
         return
-    ours = vars(public).items() if name in ("QuestionIndex", "Duplicates", "PairClassifier") else ()
+    ours = vars(public).items() if name in ("QuestionIndex", "PairClassifier", *MADE_BY_US) else ()
     methods = [each for key, each in ours if inspect.isfunction(each) and key[0] != "_"]
-    for function in methods if name in ("Duplicates", "Topics") else [public, *methods]:
+    for function in methods if name in MADE_BY_US else [public, *methods]:
         for argument in set(inspect.signature(function).parameters) - {"self"}:
             assert re.search(rf"\b{argument}\b", function.__doc__), (function, argument)

@@ -24,7 +24,7 @@ class JudgedSimilarity(SimilarityFeatures):
     """`SimilarityFeatures` of the aligned texts, then `judged`, a 1, and the judge's mean signals.
 
     Fitted on over `max_pairs`, or where the judge can't be had, it leaves the texts as they are
-    and those last columns at 0.
+    and those last columns at 0. `encoder` and `n_jobs` are as for `SimilarityFeatures`.
     """
 
     names = (*SimilarityFeatures.names, "judged", *JUDGE_SIGNAL_NAMES)

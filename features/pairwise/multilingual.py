@@ -15,7 +15,10 @@ from askonce.features.text.pairs import as_pairs, distinct_texts
 
 
 class MultilingualSimilarity(SimilarityFeatures):
-    """The cosine, the conflicts that need no English, and `contrast_signals`."""
+    """The cosine, the conflicts that need no English, and `contrast_signals`.
+
+    `encoder`, which should be a multilingual one, and `n_jobs` are as for `SimilarityFeatures`.
+    """
 
     names = ("cosine", *LONE_CONFLICT_NAMES, *CONTRAST_NAMES)
 

@@ -33,7 +33,12 @@ class _Question(NamedTuple):
 
 
 class SimilarityFeatures(CarriesEncoder, NamedFeatures):
-    """Cosines, lengths and conflicts, which docs/features.md defines. `fit` learns nothing."""
+    """Cosines, lengths and conflicts, which docs/features.md defines. `fit` learns nothing.
+
+    Args:
+        encoder: A sentence-transformers model's hub name or folder, or an object with `encode`.
+        n_jobs: Threads; -1 is all cores.
+    """
 
     names: ClassVar[tuple[str, ...]] = (
         "cosine",

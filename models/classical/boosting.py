@@ -62,10 +62,10 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, base_margin: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, base_margin: Any = None, sample_weight: Any = None) -> Self:
         """With `base_margin`, the trees correct those log odds, and `log_odds` must score."""
         trained = self._unfitted().set_params(callbacks=[_progress_callback(self.n_estimators)])
-        trained.fit(X, y, base_margin=base_margin)
+        trained.fit(X, y, base_margin=base_margin, sample_weight=sample_weight)
         return self.adopt(trained.get_booster())
 
     def native_parameters(self) -> dict[str, Any]:
@@ -97,13 +97,13 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):
             X, predict_type="margin", base_margin=start
         )
 
-    def useful_rounds(self, X: Any, y: Any, base_margin: Any) -> int:
+    def useful_rounds(self, X: Any, y: Any, base_margin: Any, sample_weight: Any = None) -> int:
         """The number of trees, up to `n_estimators`, with the least cross-validated loss."""
         from xgboost import DMatrix, cv
 
         losses = cv(
             self.native_parameters(),
-            DMatrix(X, y, base_margin=base_margin),
+            DMatrix(X, y, base_margin=base_margin, weight=sample_weight),
             self.n_estimators,
             folds=list(KFold(min(_FOLDS, len(y)), shuffle=True, random_state=0).split(y)),
             early_stopping_rounds=_PATIENCE,

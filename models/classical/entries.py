@@ -90,7 +90,9 @@ class ClassicalEntry:
         elif "dense_terms" in settings:
             steps.append(("select", CommonestTerms(settings.pop("dense_terms"))))
         steps.append(("classifier", self._classifier(settings, resources)))
-        return PairClassifier(Pipeline(steps), _PAPER_MIN_CHARACTERS if is_paper else 1)
+        return PairClassifier(
+            Pipeline(steps), _PAPER_MIN_CHARACTERS if is_paper else 1, not is_paper
+        )
 
     def _classifier(self, settings: Settings, resources: Resources) -> Any:
         if self.classifier == "adaboost":

@@ -28,6 +28,9 @@ class NeighbourVote(ClassifierMixin, BaseEstimator):
     [[0.25, 0.75]]
     """
 
+    # For pickles that have none.
+    weights_: NDArray[np.float64] | None = None
+
     def __init__(
         self, n_neighbors: int = 5, distance_power: float = 0, n_jobs: int | None = None
     ) -> None:
@@ -35,7 +38,8 @@ class NeighbourVote(ClassifierMixin, BaseEstimator):
         self.distance_power = distance_power
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        self.weights_ = None if sample_weight is None else np.asarray(sample_weight)
         self.classes_, self.labels_ = np.unique(y, return_inverse=True)
         self.index_ = NearestNeighbors(
             n_neighbors=self.n_neighbors, algorithm="brute", n_jobs=self.n_jobs
@@ -47,6 +51,8 @@ class NeighbourVote(ClassifierMixin, BaseEstimator):
         distances, nearest = self.index_.kneighbors(X, min(self.n_neighbors, len(self.labels_)))
         # The offset keeps an exact match from having an infinite weight.
         weights = (distances.astype(np.float64) + 1e-3) ** -self.distance_power
+        if self.weights_ is not None:
+            weights *= self.weights_[nearest]
         duplicate = np.average(self.labels_[nearest], weights=weights, axis=1)
         return np.column_stack([1 - duplicate, duplicate])
 

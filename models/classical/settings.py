@@ -1,6 +1,8 @@
 """The settings of the classical rows, where they differ from their classifier's defaults."""
 
-from askonce.models.entry import Settings
+from typing import Any
+
+Settings = dict[str, Any]
 
 TFIDF: dict[str, dict[str, Settings]] = {
     "default": {
@@ -79,4 +81,15 @@ CHOSEN: dict[str, dict[str, Settings]] = {
     "top20": _DENSE,
     "word_tfidf": _SPARSE | {"xgb": _SPARSE["xgb"] | {"n_estimators": 600, "learning_rate": 0.08}},
     "char_tfidf": _SPARSE,
+}
+
+# Of `xgb_lexical` and `fusion`.
+OUR_TREES: Settings = {
+    "n_estimators": 700,
+    "learning_rate": 0.05,
+    "max_depth": 0,
+    "max_leaves": 128,
+    "grow_policy": "lossguide",
+    "colsample_bytree": 0.3,
+    "max_bin": 32,
 }

@@ -42,16 +42,20 @@ class BteClassifier(NeuralClassifier):
 
     def _start(self, pairs: Pairs) -> "Bte":
         encoder, self.config_, self.tokenizer_ = load_encoder(str(self.encoder))
-        depth = encoder.config.num_hidden_layers
-        layers = depth if self.trainable_layers is None else self.trainable_layers
-        network = self._around(encoder)
-        network.train_top(layers, embeddings=self.train_embeddings)
-        name = Path(str(self.encoder)).absolute().name
         self.details_ |= {
-            "encoder": name,
-            "encoder_layers": depth,
-            "trainable_layers": layers,
+            "encoder": Path(str(self.encoder)).absolute().name,
+            "encoder_layers": encoder.config.num_hidden_layers,
         }
+        return self._with_top_trainable(self._around(encoder))
+
+    def _start_from(self, start: NeuralClassifier) -> "Bte":
+        return self._with_top_trainable(super()._start_from(start))
+
+    def _with_top_trainable(self, network: Any) -> "Bte":
+        depth = self.details_["encoder_layers"]
+        layers = depth if self.trainable_layers is None else self.trainable_layers
+        network.train_top(layers, embeddings=self.train_embeddings)
+        self.details_["trainable_layers"] = layers
         return network
 
     def _rebuild(self) -> "Bte":

@@ -11,9 +11,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.model_selection import train_test_split
 from sklearn.utils.validation import check_is_fitted
 
+from askonce.features.errors import ArgumentError
 from askonce.features.openmp import avoid_openmp_clash
 from askonce.features.text.pairs import Pairs, as_pairs
 from askonce.models.extras import require_extra
+from askonce.models.few_pairs import Examples
 from askonce.models.neural.batches import Example
 from askonce.models.neural.settings import Checkpoint, Training
 
@@ -55,8 +57,13 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator, Training, ABC):
         y: Any,
         validation: LabelledTexts | None = None,
         checkpoint: Checkpoint | None = None,
+        sample_weight: Any = None,
+        start: "NeuralClassifier | None" = None,
     ) -> Self:
-        """Without `validation`, a share of the pairs is held out for stopping and calibration."""
+        """Without `validation`, a share of the pairs is held out for stopping and calibration.
+
+        `start` is a trained network of this shape, whose weights and vocabulary are taken over.
+        """
         require_extra("neural")
         avoid_openmp_clash("torch")
         import torch
@@ -66,20 +73,22 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator, Training, ABC):
 
         self.check_settings()
         device = choose_device(self.device)
-        pairs, labels = as_pairs(X), np.asarray(y, dtype=np.int64)
+        train = Examples(as_pairs(X), np.asarray(y, dtype=np.int64), sample_weight, len(y))
         if validation is None:
-            (pairs, labels), validation = self._hold_out(pairs, labels)
+            train, validation = self._hold_out(train)
+        pairs, labels = train.pairs, train.labels
+        weights = None if train.weights is None else train.weights / np.mean(train.weights)
         self.__dict__.pop("_network", None)
         self.details_ = {}
         with torch_work(self.n_jobs):
             torch.manual_seed(self.random_state)
-            network = self._start(pairs)
+            network = self._start(pairs) if start is None else self._start_from(start)
             batch_size, rate = self._usual_batch_and_rate(device)
             batch_size = self.batch_size or batch_size
             rate = rate if self.learning_rate is None else self.learning_rate
             valid = Labelled(self._encode(validation[0]), validation[1]) if validation else None
             trainer = Trainer(network, self, device, batch_size, rate)
-            outcome = trainer.run(Labelled(self._encode(pairs), labels), valid, checkpoint)
+            outcome = trainer.run(Labelled(self._encode(pairs), labels, weights), valid, checkpoint)
         self.weights_ = {name: at.cpu().numpy() for name, at in network.state_dict().items()}
         self.calibration_ = outcome.calibration
         self.classes_ = np.array([0, 1])
@@ -111,24 +120,36 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator, Training, ABC):
 
     @cached_property
     def _network(self) -> "nn.Module":
-        import torch
-
         from askonce.models.neural.devices import choose_device
+
+        return self._with_weights().to(choose_device(self.device))
+
+    def _with_weights(self) -> "nn.Module":
+        import torch
 
         network = self._rebuild()
         network.load_state_dict({name: torch.tensor(at) for name, at in self.weights_.items()})
-        return network.to(choose_device(self.device))
+        return network
 
-    def _hold_out(
-        self, pairs: Pairs, labels: NDArray[np.int64]
-    ) -> tuple[LabelledTexts, LabelledTexts | None]:
+    def _start_from(self, start: "NeuralClassifier") -> "nn.Module":
+        fitted = {name: value for name, value in vars(start).items() if name.endswith("_")}
+        self.__dict__.update(fitted, details_=dict(start.details_))
+        try:
+            return self._with_weights()
+        except (RuntimeError, AttributeError) as error:
+            raise ArgumentError(
+                "The network to go on from has another shape. Keep its model and its sizes."
+            ) from error
+
+    def _hold_out(self, train: Examples) -> tuple[Examples, LabelledTexts | None]:
+        labels = train.labels
         count = min(int(self.validation_share * len(labels)), _MOST_VALIDATION_PAIRS)
         if min(count, *np.bincount(labels)) < 2:
-            return (pairs, labels), None
+            return train, None
         kept, held = train_test_split(
             np.arange(len(labels)), test_size=count, stratify=labels, random_state=self.random_state
         )
-        return (pairs[kept], labels[kept]), (pairs[held], labels[held])
+        return train[kept], (train.pairs[held], labels[held])
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())

@@ -37,6 +37,7 @@ class Labelled(NamedTuple):
 
     examples: Sequence[Example]
     labels: NDArray[np.int64]
+    weights: NDArray[np.float64] | None = None
 
 
 @dataclass
@@ -141,7 +142,8 @@ class Trainer:
         batch = collate([train.examples[at] for at in own], device, width)
         logits = self.synchronised.train()(*batch)
         targets = torch.as_tensor(train.labels[own], dtype=torch.float32, device=device)
-        loss = nn.functional.binary_cross_entropy_with_logits(logits, targets)
+        weights = None if train.weights is None else targets.new_tensor(train.weights[own])
+        loss = nn.functional.binary_cross_entropy_with_logits(logits, targets, weights)
         self.accelerator.backward(loss * share)
         if settings.max_gradient_norm:
             self.accelerator.clip_grad_norm_(self.trainable, settings.max_gradient_norm)

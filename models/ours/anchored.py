@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from askonce.features.pairwise.judged import JudgedSimilarity
 from askonce.models.classical.boosting import BoostedTrees
+from askonce.models.classical.sizing import ENOUGH_PAIRS
 from askonce.models.logistic import fit_towards
 from askonce.models.pretrained.default import WEIGHTS_FILE, FixedLogistic, read_score
 
@@ -19,7 +20,6 @@ _JUDGED_COLUMN = JudgedSimilarity.names.index("judged")
 _PULL = 10
 _PAIRS_A_LEAF = 200
 _LEAST_LEAVES = 4
-_ENOUGH_PAIRS = 20_000
 
 
 class AnchoredTrees(ClassifierMixin, BaseEstimator):
@@ -34,17 +34,19 @@ class AnchoredTrees(ClassifierMixin, BaseEstimator):
         self.trees = trees
         self.start = start
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         start = starting_score(self.start, judged=X[0, _JUDGED_COLUMN] == 1)
         columns = _columns_for(start, X)
-        line = fit_towards(columns, y, [*start.weights.values(), start.intercept], _PULL)
+        line = fit_towards(
+            columns, y, [*start.weights.values(), start.intercept], _PULL, sample_weight
+        )
         weights = dict(zip(start.weights, line[:-1].tolist(), strict=True))
         self.anchor_ = FixedLogistic(weights, float(line[-1]), start.trained_on).fit()
         margin, trees = self.anchor_.decision_function(columns), clone(self.trees)
-        if len(y) < _ENOUGH_PAIRS:
+        if len(y) < ENOUGH_PAIRS:
             trees.max_leaves = min(trees.max_leaves, max(len(y) // _PAIRS_A_LEAF, _LEAST_LEAVES))
-            trees.n_estimators = trees.useful_rounds(X, y, margin)
-        self.trees_ = trees.fit(X, y, base_margin=margin)
+            trees.n_estimators = trees.useful_rounds(X, y, margin, sample_weight)
+        self.trees_ = trees.fit(X, y, margin, sample_weight)
         self.classes_ = self.trees_.classes_
         self.feature_importances_ = self.trees_.feature_importances_
         return self

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from askonce.features.errors import DataError
 from askonce.features.text.pairs import Pairs, as_pairs
+from askonce.models.few_pairs import Examples
 from askonce.models.logistic import fit_towards
 from askonce.models.neural.settings import Checkpoint
 
@@ -36,23 +37,26 @@ class Ensemble(ClassifierMixin, BaseEstimator):
         validation: tuple[Pairs, NDArray[np.int64]] | None = None,
         checkpoint: Checkpoint | None = None,
         trained: Mapping[str, Any] | None = None,
+        sample_weight: Any = None,
     ) -> Self:
         """Stack on `validation`, else on a held-out share.
 
         `trained` has members that are fitted already. The caller vouches that they have not
         trained on the stacking pairs.
         """
-        pairs, labels = as_pairs(X), np.asarray(y)
+        train = Examples(as_pairs(X), np.asarray(y), sample_weight, len(y))
         if validation is None:
-            kept, held = stacking_rows(labels, self.random_state)
-            pairs, labels, validation = pairs[kept], labels[kept], (pairs[held], labels[held])
+            kept, held = stacking_rows(train.labels, self.random_state)
+            train, validation = train[kept], (train.pairs[held], train.labels[held])
         self.members_ = dict(trained or {})
         for name in ("fusion", "bte"):
             if name not in self.members_:
                 member = clone(getattr(self, name))
                 stops_early = has_fit_parameter(member, "validation")
                 extras = {"validation": validation, "checkpoint": checkpoint} if stops_early else {}
-                self.members_[name] = member.fit(pairs, labels, **extras)
+                self.members_[name] = member.fit(
+                    train.pairs, train.labels, **extras, **train.weights_for(member)
+                )
         self.line_ = fit_towards(self._log_odds(validation[0]), validation[1], [0.5, 0.5, 0], _PULL)
         self.classes_ = np.array([0, 1])
         weights = dict(zip(("fusion", "bte"), self.line_.tolist(), strict=False))

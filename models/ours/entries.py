@@ -10,6 +10,7 @@ from askonce.features.errors import ArgumentError
 from askonce.features.pairwise.judged import JudgedSimilarity
 from askonce.features.pairwise.overlap import OverlapFeatures
 from askonce.models.classical.boosting import BoostedTrees
+from askonce.models.classical.settings import OUR_TREES
 from askonce.models.entry import Entry, Resources, Settings
 from askonce.models.neural.entries import BteEntry
 from askonce.models.ours.anchored import AnchoredTrees
@@ -19,17 +20,7 @@ from askonce.models.pair_classifier import PairClassifier
 
 _TREES: Settings = {
     key: value
-    for key, value in BoostedTrees(
-        n_estimators=700,
-        learning_rate=0.05,
-        max_depth=0,
-        max_leaves=128,
-        grow_policy="lossguide",
-        colsample_bytree=0.3,
-        max_bin=32,
-    )
-    .get_params()
-    .items()
+    for key, value in BoostedTrees(**OUR_TREES).get_params().items()
     if key not in ("n_jobs", "random_state")
 }
 _FUSION_PREFIX = "fusion."
@@ -49,7 +40,8 @@ class LexicalEntry:
         return _TREES | {"max_terms": 3000}
 
     def build(self, settings: Settings, resources: Resources) -> PairClassifier:
-        return _pipeline(_lexical_features(settings, resources), _trees(settings, resources))
+        steps = _pipeline(_lexical_features(settings, resources), _trees(settings, resources))
+        return PairClassifier(steps, calibrate=True)
 
 
 class FusionEntry(LexicalEntry):
@@ -69,7 +61,8 @@ class FusionEntry(LexicalEntry):
             ("vote", EmbeddingVote(encoder, random_state=resources.seed, n_jobs=jobs)),
             *_lexical_features(settings, resources),
         ]
-        return _pipeline(features, AnchoredTrees(_trees(settings, resources), settings["start"]))
+        trees = AnchoredTrees(_trees(settings, resources), settings["start"])
+        return PairClassifier(_pipeline(features, trees))
 
 
 class EnsembleEntry:
@@ -114,9 +107,9 @@ def _trees(settings: Settings, resources: Resources) -> BoostedTrees:
     return BoostedTrees(**chosen, n_jobs=resources.jobs, random_state=resources.seed)
 
 
-def _pipeline(features: list[tuple[str, Any]], classifier: Any) -> PairClassifier:
+def _pipeline(features: list[tuple[str, Any]], classifier: Any) -> Pipeline:
     union = FeatureUnion(features, verbose_feature_names_out=False)
-    return PairClassifier(Pipeline([("features", union), ("classifier", classifier)]))
+    return Pipeline([("features", union), ("classifier", classifier)])
 
 
 ENTRIES: dict[str, Entry] = {

@@ -1,5 +1,6 @@
 """Save runs in folders of their own, and find them again."""
 
+import re
 import secrets
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -45,6 +46,15 @@ def library_versions(neural: bool = True) -> dict[str, str]:
     return versions
 
 
+def folder_of(root: Path, model: str) -> Path:
+    """Where a model's runs are.
+
+    >>> folder_of(Path(), "hf:org/name").name, folder_of(Path(), "../x").name
+    ('hf-org-name', 'x')
+    """
+    return root / (re.sub(r"[^\w.-]+", "-", model).strip(".-")[:100] or "model")
+
+
 def save_run(
     root: Path,
     run: Run,
@@ -54,7 +64,7 @@ def save_run(
 ) -> Run:
     """Give the run a new folder under `root`. Folders' names sort by time."""
     name = f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{secrets.token_hex(2)}"
-    folder = root / run.model / name
+    folder = folder_of(root, run.model) / name
     with atomic_write(folder) as partial:
         partial.mkdir(parents=True)
         joblib.dump(model, partial / MODEL_FILE, compress=("zlib", 1))
@@ -113,10 +123,12 @@ def model_file(reference: str) -> Path:
     path = Path(reference)
     if path.is_file():
         return path
+    if not path.exists() and (named := folder_of(DEFAULT_ROOT, reference)).is_dir():
+        path = named if ":" in reference or named.name == reference else path
     if not path.exists():
         if len(path.parts) > 1 or path.suffix:
             raise StoredFileError(f"No model at {reference}: there is no such file or folder.")
-        check_choice("model", reference, ["default", *model_names()])
+        check_choice("model", reference, model_names())
         path = DEFAULT_ROOT / reference
     folders = _run_folders(path)
     if not folders:

@@ -12,6 +12,7 @@ from sklearn.exceptions import InconsistentVersionWarning
 from askonce.features.errors import InputError, MissingPackageError, StoredFileError
 from askonce.logs import get_logger
 from askonce.models import PairClassifier, default_model
+from askonce.models.own import importing_from_here
 from askonce.pipelines.artifacts.folders import library_versions, model_file
 from askonce.pipelines.artifacts.records import MODEL_FILE, RECORD_FILE, Run, read_run
 from askonce.redirects import old_paths_first
@@ -75,7 +76,7 @@ def _unpickle(path: Path) -> Any:
     try:
         return joblib.load(path)
     except (ImportError, AttributeError):
-        with old_paths_first():
+        with old_paths_first(), importing_from_here():
             return joblib.load(path)
 
 

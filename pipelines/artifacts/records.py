@@ -13,8 +13,11 @@ from numpy.typing import NDArray
 
 from askonce.features.errors import InputError, StoredFileError
 from askonce.features.text.pairs import Pairs
+from askonce.logs import get_logger
 from askonce.models.pair_classifier import THRESHOLD
 from askonce.pipelines.datasets.splits import fingerprint
+
+logger = get_logger(__name__)
 
 FORMAT_VERSION = 2
 MODEL_FILE = "model.joblib"
@@ -64,10 +67,11 @@ class Run:
     def predictions(self) -> pd.DataFrame:
         """The test pairs with their labels and probabilities, checked against the record."""
         try:
-            table = pd.read_parquet(self.folder / PREDICTIONS_FILE, columns=_PREDICTION_COLUMNS)
+            table = pd.read_parquet(self.folder / PREDICTIONS_FILE)
+            table = table[[*_PREDICTION_COLUMNS, *table.columns.intersection(["fold"])]]
             if fingerprint(*_pairs_and_labels(table)) != self.data.test_fingerprint:
                 raise ValueError("they are not this run's test pairs")
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, KeyError) as error:
             raise StoredFileError(f"{self.folder} has no readable {PREDICTIONS_FILE}.") from error
         return table
 
@@ -78,18 +82,24 @@ class Run:
         return ((table["probability"] >= THRESHOLD) == table["label"]).to_numpy()
 
     def test_pairs(self) -> tuple[Pairs, NDArray[np.int64]]:
-        """The test pairs and their labels."""
-        return _pairs_and_labels(self.predictions)
+        """The test pairs that the saved model itself scored, and their labels."""
+        table = self.predictions
+        return _pairs_and_labels(
+            table[table["fold"] == table["fold"].max()] if "fold" in table else table
+        )
 
     def pair_hashes(self) -> dict[str, NDArray[np.uint64]] | None:
         """The hashes of the `train` and the `valid` pairs. Not every run has this file."""
         path = self.folder / PAIR_HASHES_FILE
+        if not (path := path if path.exists() else path.with_name(_FORMAT_1_HASHES_FILE)).exists():
+            return None
         try:
-            with np.load(
-                path if path.exists() else path.with_name(_FORMAT_1_HASHES_FILE)
-            ) as stored:
+            with np.load(path) as stored:
                 return {part: stored[part] for part in ("train", "valid")}
         except (OSError, ValueError, KeyError, EOFError, BadZipFile):
+            logger.warning(
+                "%s is damaged, so the pairs that the model trained on are not known.", path
+            )
             return None
 
     def check_whole(self) -> None:

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -25,11 +25,20 @@ from askonce.pipelines.cli.common import (
 )
 from askonce.pipelines.tables.options import ReadOptions
 
+Threshold = Annotated[
+    float | None,
+    Option(
+        metavar="P",
+        help="The least probability that is called a duplicate. [default: the model's own, or 0.5]",
+    ),
+]
+
 
 def evaluate(
     model: Model,
     file: File,
     *,
+    threshold: Threshold = None,
     language: Language = "auto",
     effort: Effort = "normal",
     as_json: AsJson = False,
@@ -40,13 +49,15 @@ def evaluate(
     from askonce.pipelines.evaluation.metrics import measure, warn_if_inverted
     from askonce.pipelines.training.leaks import warn_if_trained_on
 
+    _check_threshold(threshold)
     open_for = _opener(model, language, effort)
     data = read_labelled_pairs(file, reading)
     classifier, run = open_for(data.pairs.ravel().tolist())
-    figures = measure(data.labels, classifier.predict_proba(data.pairs)[:, 1])
+    threshold = classifier.threshold_ if threshold is None else threshold
+    figures = measure(data.labels, classifier.predict_proba(data.pairs)[:, 1], threshold)
     warn_if_inverted(figures)
     warn_if_trained_on(classifier, run, data)
-    result = {"model": run.model if run else model, **figures}
+    result = {"model": run.model if run else model, **figures, "threshold": threshold}
     if as_json:
         show_json(result)
         return
@@ -64,9 +75,11 @@ def predict(
     pair: Annotated[
         tuple[str, str] | None, Option(metavar="A B", help="Score two texts instead of a file.")
     ] = None,
-    threshold: Annotated[
-        float, Option(metavar="P", help="The least probability that is called a duplicate.")
-    ] = 0.5,
+    threshold: Threshold = None,
+    format: Annotated[
+        Literal["table", "kaggle"],
+        Option(help="With kaggle, a submission: test_id, and the probability as is_duplicate."),
+    ] = "table",
     explain: Annotated[
         bool,
         Option("--explain", help="Add the features that moved each score most (not all models)."),
@@ -84,8 +97,9 @@ def predict(
     from askonce.pipelines.datasets.pairs import read_pairs
     from askonce.pipelines.tables.writing import Output, with_columns
 
-    if not 0 <= threshold <= 1:
-        fail(f"--threshold takes a probability from 0 to 1, not {threshold}.")
+    _check_threshold(threshold)
+    if format == "kaggle" and (pair or explain):
+        fail("--format kaggle takes a FILE, and no --explain.")
     if (file is None) == (pair is None) or (as_json if file else output):
         fail("Give either FILE [-o OUT], or --pair A B [--json].")
     destination = Output(output, raw)
@@ -98,18 +112,23 @@ def predict(
             inspection.check_explainable(classifier)
         with on_cluster(scheduler):
             scores = classifier.predict_proba(pairs)[:, 1]
+        least = classifier.threshold_ if threshold is None else threshold
         columns = {
             "probability": scores.tolist(),
-            "prediction": (1 * (scores >= threshold)).tolist(),
+            "prediction": (1 * (scores >= least)).tolist(),
         }
         if explain:
-            columns["explanation"] = inspection.explain(classifier, pairs)
+            columns["explanation"] = classifier.explain(pairs)
         return columns
 
     if file is not None:
         table, pairs = read_pairs(file, reading)
         destination.check_fits(table, added_columns=2 + explain)
-        destination.write(with_columns(table, our_columns(pairs)))
+        added = our_columns(pairs)
+        is_submission = format == "kaggle"
+        destination.write(
+            _submission(table, added) if is_submission else with_columns(table, added)
+        )
         return
     result = {name: column[0] for name, column in our_columns([pair]).items()}
     if as_json:
@@ -144,6 +163,21 @@ def features(
     composed = map_texts(partial(unicodedata.normalize, "NFC"), pairs)
     values = handcrafted_features(vectors, random_state=seed, n_jobs=-1).fit_transform(composed)
     destination.write(with_columns(table, dict(zip(HANDCRAFTED_NAMES, values.T, strict=True))))
+
+
+def _check_threshold(threshold: float | None) -> None:
+    if threshold is not None and not 0 <= threshold <= 1:
+        fail(f"--threshold takes a probability from 0 to 1, not {threshold}.")
+
+
+def _submission(table: Any, added: dict[str, Any]) -> Any:
+    """As Kaggle's Quora competition takes it. Without ids, the rows are counted from 0."""
+    import pandas as pd
+
+    from askonce.pipelines.exports.cells import first_column
+
+    ids = column[1] if (column := first_column(table, ("test_id", "id"))) else range(len(table))
+    return pd.DataFrame({"test_id": ids, "is_duplicate": added["probability"]})
 
 
 def _opener(model: str, language: str, effort: str) -> Callable[[Iterable[str]], tuple[Any, Any]]:

@@ -1,12 +1,16 @@
 """The commands `compare`, `importance` and `report`, which work on saved runs."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
+import askonce
 from askonce.logs import get_logger
 from askonce.pipelines.cli.common import Model, Out, Seed, fail, show, show_json
+
+if TYPE_CHECKING:
+    from askonce import Results
 
 logger = get_logger(__name__)
 
@@ -18,9 +22,7 @@ def compare(
     form: Annotated[Literal["text", "md", "csv", "json"], Option("--format")] = "text",
 ) -> None:
     """Print the table from saved runs, one for each test set."""
-    from askonce.pipelines.artifacts.folders import read_runs
-
-    show_runs(read_runs(folder)[0], form)
+    show_results(askonce.compare(folder), form)
 
 
 def importance(
@@ -36,12 +38,11 @@ def importance(
     seed: Seed = 0,
 ) -> None:
     """Rank a model's features, as a table and a plot."""
-    from askonce.features.errors import InputError, check_choice
+    from askonce.features.errors import check_choice
     from askonce.features.files import atomic_write, check_writable
     from askonce.pipelines.artifacts.loading import load_model
-    from askonce.pipelines.artifacts.records import IMPORTANCE_FILE
     from askonce.pipelines.evaluation import plots
-    from askonce.pipelines.evaluation.importance import against_the_paper, rank_features
+    from askonce.pipelines.evaluation.importance import against_the_paper, importance_of
     from askonce.pipelines.tables.writing import Output
 
     classifier, run = load_model(model)
@@ -51,19 +52,14 @@ def importance(
     check_choice("plot extension", plot.suffix.lower(), (".png", ".svg", ".pdf"))
     check_writable(plot.parent)
     Output(output).check()
-    pairs, labels = run.test_pairs()
-    table = rank_features(classifier, pairs, labels, sample=sample, seed=seed)
+    table = importance_of(classifier, run, sample, seed)
     with atomic_write(plot) as partial:
-        panels = plots.importance_panels(table)
+        panels = plots.importance_panels(table).values()
         partial.write_bytes(plots.render(*panels, kind=plot.suffix[1:].lower(), height=5))
     Output(output).write(table)
     if difference := against_the_paper(table["feature"].tolist()):
         logger.info(difference)
     logger.info("The plot is %s", plot)
-    try:
-        Output(run.folder / IMPORTANCE_FILE).write(table)
-    except InputError as error:
-        logger.warning("%s The report will lack these importances.", error)
 
 
 def report(
@@ -79,32 +75,24 @@ def report(
     """Write one HTML page about saved runs."""
     from askonce.features.errors import check_choice
     from askonce.features.files import check_writable
-    from askonce.pipelines.evaluation.report import make_report
-    from askonce.pipelines.tables.writing import PAGE_EXTENSIONS, Output
+    from askonce.pipelines.tables.writing import PAGE_EXTENSIONS
 
     if output:
         check_choice("report extension", output.suffix.lower(), PAGE_EXTENSIONS)
         check_writable(output.parent)
-    page, output = make_report(folder, test_set), output or folder / "report.html"
-    Output(output).write_page(page)
+    askonce.compare(folder).report(output := output or folder / "report.html", test_set=test_set)
     show(str(output))
 
 
-def show_runs(runs: list[Any], form: str) -> None:
+def show_results(results: "Results", form: str) -> None:
     """Print runs as `compare` does."""
     import pandas as pd
 
-    from askonce.pipelines.evaluation import layout, table
     from askonce.pipelines.tables.writing import Output
 
-    groups = table.by_test_set(runs)
     if form in ("text", "md"):
-        draw = layout.as_markdown if form == "md" else layout.as_text
-        tables = (make(group) for group in groups for make in (table.results, table.certainty))
-        show("\n\n".join(map(draw, tables)))
-        return
-    rows = [row for group in groups for row in table.rows_of(group)]
-    if form == "json":
-        show_json(rows)
+        show(results.markdown() if form == "md" else str(results))
+    elif form == "json":
+        show_json(results.records())
     else:
-        Output().write(pd.DataFrame(rows, dtype=object))
+        Output().write(pd.DataFrame(results.records(), dtype=object))

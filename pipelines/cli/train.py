@@ -6,9 +6,10 @@ from typing import Annotated, Literal
 
 from typer import Option
 
+import askonce
 from askonce.logs import get_logger
 from askonce.pipelines.cli.common import AsJson, Scheduler, fail, show, show_json
-from askonce.pipelines.cli.study import show_runs
+from askonce.pipelines.cli.study import show_results
 from askonce.pipelines.cli.training_flags import TrainingFlags
 from askonce.pipelines.tables.options import ReadOptions
 
@@ -18,12 +19,28 @@ logger = get_logger(__name__)
 def run(
     *,
     model: Annotated[
-        str,
+        str | None,
         Option(
-            metavar="M", help="A name, a comma list, a glob, or classical, neural, ours or all."
+            metavar="M",
+            help="A comma list of names, globs, hf:NAME, MODULE:FUNCTION, or baselines, classical, "
+            "neural, ours or all. [default: xgb_char_tfidf]",
         ),
-    ] = "xgb_char_tfidf",
+    ] = None,
     flags: TrainingFlags,
+    cv: Annotated[
+        int | None, Option(metavar="K", help="Measure on all the pairs, out of K folds.")
+    ] = None,
+    precision: Annotated[
+        float | None,
+        Option(metavar="P", help="Save each model with a threshold that keeps this precision."),
+    ] = None,
+    refit: Annotated[
+        bool, Option("--refit", help="Save models that are trained on all the pairs.")
+    ] = False,
+    from_run: Annotated[
+        str | None,
+        Option("--from", metavar="RUN", help="Go on from a saved fusion, xgb model or network."),
+    ] = None,
     out: Annotated[Path, Option(metavar="DIR", help="Where runs are saved.")] = Path("artifacts"),
     resume: Annotated[
         bool, Option("--resume", help="Go on from the same command's checkpoints and saved runs.")
@@ -33,29 +50,33 @@ def run(
     reading: ReadOptions,
 ) -> None:
     """Train models, compare them in one table, and save each."""
-    from askonce.features.files import check_writable
-    from askonce.pipelines.cluster.connection import cluster_at
-    from askonce.pipelines.training.job import Job
-    from askonce.pipelines.training.plan import plan_models
-    from askonce.pipelines.training.ranks import is_helper
-    from askonce.pipelines.training.train import help_to_train, train_models
-
-    plan = plan_models(model, flags.given_settings(), flags.vectors)
-    check_writable(out, create=True)
-    resources = flags.resources()
-    with cluster_at(scheduler) as cluster, resources.limiting_threads():
-        job = Job(flags.load_split(reading), resources, out, resume, cluster)
-        if is_helper():
-            help_to_train(job, plan)
-            return
-        runs, failures = train_models(job, plan)
-    if runs:
-        show_runs(runs, "json" if as_json else "text")
+    results = askonce.run(
+        model,
+        flags.data,
+        test=flags.test,
+        valid=flags.valid,
+        split=flags.split,
+        cv=cv,
+        precision=precision,
+        refit=refit,
+        from_run=from_run,
+        limit=flags.limit,
+        seed=flags.seed,
+        settings=flags.given_settings(),
+        vectors=flags.vectors,
+        jobs=flags.jobs or -1,
+        out=out,
+        resume=resume,
+        scheduler=scheduler,
+        **vars(reading),
+    )
+    if results.models:
+        show_results(results, "json" if as_json else "text")
         logger.info(
             "For curves, importances and mistakes: askonce report %s", shlex.quote(str(out))
         )
-    if failures:
-        fail(*failures)
+    if results.failures:
+        fail(*results.failures)
 
 
 def tune(

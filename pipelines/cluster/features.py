@@ -14,6 +14,7 @@ from askonce.features.text.pairs import Pairs
 from askonce.logs import get_logger
 from askonce.models import PairClassifier
 from askonce.models.classical.boosting import BoostedTrees
+from askonce.models.classical.sizing import ENOUGH_PAIRS
 from askonce.models.ours.anchored import AnchoredTrees
 from askonce.models.pair_classifier import with_open_scores
 from askonce.models.shared_features import SharedFeatures
@@ -37,26 +38,29 @@ class ClusterFeatures(SharedFeatures):
         return not isinstance(model.estimator[-1], AnchoredTrees)
 
     def _extract(self, pairs: Pairs) -> list[Any]:
-        self._features.fit(pairs, self._labels)
+        self._features.fit(pairs, self._examples.labels)
         self._slices = self._cluster.slices(len(pairs), _CHUNK_PAIRS)
         return self._blocks(pairs, self._slices)
 
-    def _fit_rest(self, rest: Pipeline) -> Pipeline:
-        *selectors, (name, last) = rest.steps
-        if not isinstance(last, BoostedTrees):
-            return rest.fit(self._gathered, self._labels)
+    def fit(self, model: PairClassifier, start: PairClassifier | None = None) -> PairClassifier:
+        *selectors, (name, last) = clone(model.estimator[1:]).steps
+        is_few = model.calibrate and self._examples.count < ENOUGH_PAIRS
+        if is_few or start is not None or not isinstance(last, BoostedTrees):
+            return super().fit(model, start)
         if last.tree_method == "exact" or any(
             isinstance(at, SelectFromModel) for _, at in selectors
         ):
             logger.warning("Exact trees and learned selections are trained on this machine.")
-            return rest.fit(self._gathered, self._labels)
-        blocks, labels = self._training, [self._labels[rows] for rows in self._slices]
+            return super().fit(model)
+        blocks, labels = self._training, [self._examples.labels[rows] for rows in self._slices]
         for _, selector in selectors:
             selector.fit(*self._cluster.gather(blocks[:1]), labels[0])
             blocks = self._cluster.submit(selector.transform, blocks)
-        return Pipeline([*selectors, (name, self._cluster.boost(clone(last), blocks, labels))])
+        boosted = name, self._cluster.boost(last, blocks, labels)
+        steps = [(self._name, self._features), *selectors, boosted]
+        return model.adopt(Pipeline(steps), self._examples.count)
 
-    def test_scores(self, model: PairClassifier) -> NDArray[np.float64]:
+    def _inner_scores(self, model: PairClassifier) -> NDArray[np.float64]:
         scored = self._cluster.submit(model.estimator_[1:].predict_proba, self._test)
         return with_open_scores(self._fixed_scores, self._cluster.gather(scored))
 
@@ -69,6 +73,6 @@ class ClusterFeatures(SharedFeatures):
         return self._cluster.submit(self._features.transform, [pairs[rows] for rows in slices])
 
     @cached_property
-    def _gathered(self) -> Any:
+    def _matrix(self) -> Any:
         blocks = list(self._cluster.gather(self._training))
         return sparse.vstack(blocks, "csr") if sparse.issparse(blocks[0]) else np.vstack(blocks)

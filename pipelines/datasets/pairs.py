@@ -13,6 +13,8 @@ from askonce.features.errors import DataError
 from askonce.features.text.pairs import Pairs, distinct_texts, pair_hashes
 from askonce.features.text.strings import loose_key
 from askonce.logs import get_logger
+from askonce.pipelines.datasets.origin import is_quora
+from askonce.pipelines.exports.cells import text_of
 from askonce.pipelines.tables import columns, headers
 from askonce.pipelines.tables.labels import UNLABELLED, parse_labels
 from askonce.pipelines.tables.options import ReadOptions
@@ -81,7 +83,22 @@ def read_pairs(source: str, options: ReadOptions) -> tuple[pd.DataFrame, Pairs]:
 
 def read_labelled_pairs(source: str, options: ReadOptions) -> LabelledPairs:
     """The rows of a file that have a label."""
-    table, pairs = read_pairs(source, options)
+    return _labelled(*read_pairs(source, options), source, options)
+
+
+def labelled_pairs_in(frame: pd.DataFrame, name: str, options: ReadOptions) -> LabelledPairs:
+    """The same for a caller's DataFrame, whose rows are counted from 1."""
+    table = frame.astype(object).map(text_of).astype(object).set_axis(range(1, len(frame) + 1))
+    if not all(isinstance(each, str) for each in table.columns):
+        table.columns = range(1, table.shape[1] + 1)
+    with about(name):
+        positions = columns.question_columns(table, columns.parse_columns(options.columns))
+    return _labelled(table, table.iloc[:, list(positions)].to_numpy(), name, options)
+
+
+def _labelled(
+    table: pd.DataFrame, pairs: Pairs, source: str, options: ReadOptions
+) -> LabelledPairs:
     with about(source):
         position = columns.label_column(table, columns.parse_columns(options.columns))
         labels = parse_labels(column_text(table, position), options.positive).to_numpy()
@@ -90,13 +107,5 @@ def read_labelled_pairs(source: str, options: ReadOptions) -> LabelledPairs:
             raise DataError("it has no labelled pairs.")
     if not labelled.all():
         logger.warning("%s: rows left out as unlabelled: %s.", source, f"{(~labelled).sum():,}")
-    path = Path(source)
-    return LabelledPairs.of(pairs, labels, path.name, _is_quora(path, table))[labelled]
-
-
-def _is_quora(path: Path, table: pd.DataFrame) -> bool:
-    """Judge by Quora's own id columns, or by the name of the file or of its folder."""
-    return {"qid1", "qid2"} <= set(table.columns) or any(
-        word in path.name.lower() or word == path.absolute().parent.name.lower()
-        for word in ("quora", "qqp")
-    )
+    data = LabelledPairs.of(pairs, labels, Path(source).name)[labelled]
+    return replace(data, from_quora=is_quora(data.name, table.columns, data.keys))

@@ -47,9 +47,9 @@ def make_split(
         kind = "disjoint" if disjoint else "random"
         test = replace(test, name=f"a {kind} {TEST_SHARE:.0%} of {data.name}, seed {seed}")
     if valid is not None:
-        valid = _without(valid, test, "validation", "test", disjoint)
-        data = _without(data, valid, "training", "validation", disjoint)
-    train = _without(data, test, "training", "test", disjoint)
+        valid = without(valid, test, "validation", "test", disjoint)
+        data = without(data, valid, "training", "validation", disjoint)
+    train = without(data, test, "training", "test", disjoint)
     if limit is not None:
         train = at_most(train, limit, seed)
     _check_trainable(train, "The training part", min_pairs=2 * MIN_PAIRS_A_CLASS, min_a_class=2)
@@ -86,6 +86,22 @@ def fingerprint(pairs: Pairs, labels: NDArray[np.int64]) -> str:
     return hashlib.sha256(content.encode()).hexdigest()[:16]
 
 
+def linked_groups(
+    data: LabelledPairs, seed: int
+) -> tuple[NDArray[np.intp], NDArray[np.intp], list[int]]:
+    """Each pair's group of those that questions link, the groups' sizes, and their order.
+
+    That is by size and class balance, and otherwise random.
+    """
+    keys, ends = distinct_texts(data.keys)
+    ends = np.where(data.keys == "", ends[:, ::-1], ends)  # An empty text links nothing.
+    links = sparse.coo_matrix((np.ones(len(ends)), tuple(ends.T)), shape=(len(keys), len(keys)))
+    components = connected_components(links, directed=False)[1][ends[:, 0]]
+    _, group, sizes = np.unique(components, return_inverse=True, return_counts=True)
+    shuffle = np.random.default_rng(seed).permutation(len(sizes))
+    return group, sizes, np.lexsort((shuffle, np.bincount(group, data.labels), -sizes)).tolist()
+
+
 def _hold_out_groups(
     data: LabelledPairs, share: float, seed: int
 ) -> tuple[LabelledPairs, LabelledPairs]:
@@ -94,15 +110,10 @@ def _hold_out_groups(
     Large groups are mostly duplicates, so groups are drawn evenly along their order by size and
     class balance, which keeps both parts alike.
     """
-    keys, ends = distinct_texts(data.keys)
-    ends = np.where(data.keys == "", ends[:, ::-1], ends)  # An empty text links nothing.
-    links = sparse.coo_matrix((np.ones(len(ends)), tuple(ends.T)), shape=(len(keys), len(keys)))
-    components = connected_components(links, directed=False)[1][ends[:, 0]]
-    _, group, sizes = np.unique(components, return_inverse=True, return_counts=True)
-    shuffle = np.random.default_rng(seed).permutation(len(sizes))
+    group, sizes, order = linked_groups(data, seed)
     held = np.zeros(len(sizes), dtype=bool)
     owed = 0.0
-    for at in np.lexsort((shuffle, np.bincount(group, data.labels), -sizes)).tolist():
+    for at in order:
         owed += share * sizes[at]
         if owed >= sizes[at] / 2:
             held[at], owed = True, owed - sizes[at]
@@ -111,9 +122,10 @@ def _hold_out_groups(
     return data[~held[group]], data[held[group]]
 
 
-def _without(
+def without(
     part: LabelledPairs, held: LabelledPairs, name: str, held_name: str, disjoint: bool
 ) -> LabelledPairs:
+    """The pairs of `part` that are not held out or, if `disjoint`, share no question with such."""
     if disjoint:
         dropped, fault = shares_a_question(part, held), "share a question with"
     else:

@@ -12,12 +12,29 @@ from askonce.features.errors import InputError
 from askonce.features.handcrafted.feature_sets import HANDCRAFTED_NAMES, TOP20_NAMES
 from askonce.features.progress import report
 from askonce.features.text.pairs import Pairs
+from askonce.logs import get_logger
 from askonce.models.inspection import feature_names, own_importances, split_at_features
 from askonce.models.pair_classifier import THRESHOLD, PairClassifier, arrange
+from askonce.pipelines.artifacts.records import IMPORTANCE_FILE, Run
+from askonce.pipelines.tables.writing import Output
+
+logger = get_logger(__name__)
 
 REPEATS = 5
 
 _BLOCK_ENDS = (30, 100, 300, 1000, 3000)
+
+
+def importance_of(model: PairClassifier, run: Run, sample: int, seed: int) -> pd.DataFrame:
+    """`rank_features` on a run's test pairs. The table is kept in its folder, for the report."""
+    if "refitted_on" in run.details:
+        logger.warning("This model was refitted on its test pairs, so these importances flatter.")
+    table = rank_features(model, *run.test_pairs(), sample=sample, seed=seed)
+    try:
+        Output(run.folder / IMPORTANCE_FILE).write(table)
+    except InputError as error:
+        logger.warning("%s The report will lack these importances.", error)
+    return table
 
 
 def rank_features(
@@ -31,8 +48,13 @@ def rank_features(
     if len(rows) < 2:
         raise InputError("Too few test pairs have two different texts to shuffle anything.")
     blocks = blocks_of(names)
+    calibrated = model.calibration_for(pairs[rows])
+
+    def probabilities(values: Any) -> NDArray[np.float64]:
+        return calibrated(scorer.predict_proba(values)[:, 1])
+
     table = permutation_importance(
-        scorer.predict_proba, features.transform(pairs[rows]), labels[rows], blocks, seed
+        probabilities, features.transform(pairs[rows]), labels[rows], blocks, seed
     )
     summed = {block: sum(own[names[at]] for at in blocks[block]) for block in blocks if own}
     table["own_importance"] = pd.Series(summed, dtype=float)
@@ -44,7 +66,7 @@ def rank_features(
 
 
 def permutation_importance(
-    predict_proba: Callable[[Any], Any],
+    probabilities: Callable[[Any], Any],
     matrix: Any,
     labels: NDArray[np.int64],
     blocks: dict[str, list[int]],
@@ -56,7 +78,7 @@ def permutation_importance(
     """
 
     def accuracy(values: Any) -> float:
-        return float(np.mean((predict_proba(values)[:, 1] >= THRESHOLD) == labels))
+        return float(np.mean((probabilities(values) >= THRESHOLD) == labels))
 
     generator, intact, losses = np.random.default_rng(seed), accuracy(matrix), {}
     for done, (name, columns) in enumerate(blocks.items(), start=1):

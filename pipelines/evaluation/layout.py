@@ -1,7 +1,8 @@
-"""A table's text, drawn for a terminal or as Markdown."""
+"""A table's text, drawn for a terminal, a notebook or a page of docs."""
 
 import textwrap
 from dataclasses import dataclass
+from html import escape
 
 WIDTH = 100
 
@@ -29,6 +30,18 @@ def as_text(table: Table) -> str:
     prose = (table.title, *table.legend)
     title, *legend = (textwrap.fill(line, WIDTH, break_on_hyphens=False) for line in prose)
     return "\n".join([title, "", *grid, "", *legend])
+
+
+def as_html(table: Table) -> str:
+    """For a notebook."""
+
+    def row(tag: str, cells: list[str]) -> str:
+        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+    body = "".join(row("td", cells) for cells in table.body)
+    grid = f"<table><thead>{row('th', table.header)}</thead><tbody>{body}</tbody></table>"
+    legend = "<br>".join(map(escape, table.legend))
+    return f"<p><b>{escape(table.title)}</b></p>{grid}<p><small>{legend}</small></p>"
 
 
 def as_markdown(table: Table) -> str:

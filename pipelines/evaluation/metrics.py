@@ -14,13 +14,15 @@ logger = get_logger(__name__)
 Metrics = dict[str, Any]
 
 
-def measure(labels: NDArray[np.int64], scores: NDArray[np.float64]) -> Metrics:
+def measure(
+    labels: NDArray[np.int64], scores: NDArray[np.float64], threshold: float = THRESHOLD
+) -> Metrics:
     """`f1`, `precision` and `recall` are the duplicate class's. One class has no ranking figures.
 
     >>> measure(np.array([0, 1, 1, 1]), np.array([0.1, 0.4, 0.6, 0.9]))["f1"]
     0.8
     """
-    predictions = (scores >= THRESHOLD).astype(int)
+    predictions = (scores >= threshold).astype(int)
     precision, recall, f1, _ = metrics.precision_recall_fscore_support(
         labels, predictions, labels=[0, 1], zero_division=0
     )

@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import matplotlib as mpl
@@ -51,38 +52,43 @@ def render(*panels: Callable[[Axes], None], kind: str = "svg", height: float = 3
     return image.getvalue()
 
 
-def importance_panels(table: pd.DataFrame) -> list[Callable[[Axes], None]]:
-    """A panel for each kind of importance that the table has."""
+def importance_panels(table: pd.DataFrame) -> dict[str, Callable[[Axes], None]]:
+    """By caption, a panel for each kind of importance that the table has.
+
+    Single terms get their own, since a block of terms outweighs any one of them.
+    """
+    is_term = table["feature"].str.contains(":")
+    gain = "Share of the trees' gain"
     kinds = {
-        "permutation_mean": "Accuracy lost when shuffled",
-        "own_importance": "Share of the trees' gain",
+        "accuracy lost when shuffled": (table, "permutation_mean", "Accuracy lost when shuffled"),
+        "the features' gain": (table[~is_term], "own_importance", gain),
+        "single terms' gain": (table[is_term], "own_importance", gain),
+    }
+    return {
+        caption: partial(_bars, rows, column, label)
+        for caption, (rows, column, label) in kinds.items()
+        if column in rows and rows[column].notna().any()
     }
 
-    def panel(column: str) -> Callable[[Axes], None]:
-        def draw(axes: Axes) -> None:
-            top = table.dropna(subset=column).nlargest(_BARS, column)[::-1]
-            spread = top["permutation_std"] if column == "permutation_mean" else None
-            labels = [printable(name)[:36] for name in top["feature"]]
-            axes.barh(range(len(top)), top[column], xerr=spread, tick_label=labels)
-            axes.set_xlabel(kinds[column])
-            axes.tick_params(axis="y", labelsize=9.5)
 
-        return draw
-
-    return [panel(column) for column in kinds if column in table and table[column].notna().any()]
+def _bars(table: pd.DataFrame, column: str, label: str, axes: Axes) -> None:
+    top = table.dropna(subset=column).nlargest(_BARS, column)[::-1]
+    spread = top["permutation_std"] if column == "permutation_mean" else None
+    names = [printable(name)[:36] for name in top["feature"]]
+    axes.barh(range(len(top)), top[column], xerr=spread, tick_label=names)
+    axes.set_xlabel(label)
+    axes.tick_params(axis="y", labelsize=9.5)
 
 
 def accuracy_against_time(runs: Named, axes: Axes) -> None:
-    """Every run, with a name on those that no quicker one beats."""
+    """Each dot has its run's place in `runs`. Those that no quicker one beats are red."""
     best = -1.0
-    for name, run in sorted(runs.items(), key=lambda item: item[1].fit_seconds):
+    for place, run in sorted(enumerate(runs.values(), 1), key=lambda item: item[1].fit_seconds):
         point = (max(run.fit_seconds, 0.01), run.metrics["accuracy"])
-        leads = point[1] > best
-        axes.plot(*point, "o", color="C3" if leads else "C0", alpha=1 if leads else 0.5)
-        if leads:
-            best = point[1]
-            axes.annotate(name, point, (5, 2), textcoords="offset points", fontsize=10)
-    axes.margins(x=0.25, y=0.08)
+        axes.plot(*point, "o", color="C3" if point[1] > best else "C0", markersize=13, alpha=0.85)
+        axes.annotate(str(place), point, ha="center", va="center", color="white", fontsize=8)
+        best = max(best, point[1])
+    axes.margins(x=0.12, y=0.08)
     axes.set(xscale="log", xlabel="Training time, seconds", ylabel="Accuracy")
     _plain_log_ticks(axes.xaxis)
 

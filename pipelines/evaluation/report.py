@@ -1,9 +1,9 @@
 """One self-contained HTML page from the saved runs of one test set."""
 
 import base64
-from collections.abc import Callable
+import shlex
+from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -11,11 +11,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from sklearn.metrics import confusion_matrix
 
-from askonce.features.errors import check_choice
-from askonce.features.text.strings import leading_part, loose_key
+from askonce.features.errors import argument, check_choice
+from askonce.features.text.strings import leading_part, normalise
 from askonce.logs import get_logger
 from askonce.models.pair_classifier import THRESHOLD
-from askonce.pipelines.artifacts.folders import read_runs
 from askonce.pipelines.artifacts.records import IMPORTANCE_FILE, Run
 from askonce.pipelines.evaluation import plots, table
 from askonce.pipelines.evaluation.uncertainty import errors_put_right
@@ -26,16 +25,16 @@ _BEST_RUNS = 6
 _MISTAKES_OF_A_KIND = 8
 
 
-def make_report(root: Path, test_set: str | None = None) -> str:
+def make_report(found: Sequence[Run], faults: Sequence[str], test_set: str | None = None) -> str:
     """Of the test set with this fingerprint, else of the one with the most and latest runs."""
-    found, left_out = read_runs(root)
     groups = {group[0].data.test_fingerprint: group for group in table.by_test_set(found)}
     test_set = test_set or max(reversed(groups), key=lambda fingerprint: len(groups[fingerprint]))
     check_choice("test set", test_set, groups)
-    runs = groups.pop(test_set)
+    runs, left_out = groups.pop(test_set), list(faults)
     for other, group in groups.items():
         for run in group:
-            left_out.append(f"{_short(run)} has other test pairs (--test-set {other}).")
+            how = argument("test_set", other)
+            left_out.append(f"{_short(run)} was tested on {run.data.test_name} ({how}).")
             logger.warning("Left out: %s", left_out[-1])
 
     named = dict(zip(table.labels_of(runs), runs, strict=True))
@@ -47,9 +46,15 @@ def make_report(root: Path, test_set: str | None = None) -> str:
         undefined=jinja2.StrictUndefined,
     )
     return environment.get_template("report.html").render(
-        results=table.results(runs),
-        certainty=table.certainty(runs),
-        left_out=[note.replace(f"{root}/", "") for note in left_out],
+        tables=table.tables_of(runs, "--model baselines"),
+        left_out=left_out,
+        names=list(named),
+        tied=list(named)[: table.ties_for_best(runs)],
+        commands={
+            name: shlex.join(["askonce", "importance", str(run.folder)])
+            for name, run in named.items()
+            if run.importances or run.model.startswith("knn")
+        },
         best_name=next(iter(named)),
         best=runs[0],
         curves=_curves(named, best),
@@ -64,7 +69,7 @@ def make_report(root: Path, test_set: str | None = None) -> str:
             name: [errors_put_right(run.correct, other.correct) for other in best.values()]
             for name, run in best.items()
         },
-        mistakes={label: _mistakes(runs[0], label) for label in (0, 1)},
+        mistakes={label: _mistakes(named, label) for label in (0, 1)},
         data=data,
         data_plots={
             "Question lengths": _image(partial(plots.question_lengths, data["questions_by_words"])),
@@ -80,13 +85,19 @@ def marked_words(text: str, other: str) -> list[tuple[str, bool]]:
 
     >>> marked_words("Is it hot?", "is it cold")
     [('Is', False), ('it', False), ('hot?', True)]
+    >>> marked_words("1.5 C++", "15, C")
+    [('1.5', True), ('C++', True)]
     """
-    others = set(map(loose_key, leading_part(other).split()))
-    return [(word, loose_key(word) not in others) for word in leading_part(text).split()]
+    others = set(map(_bare, leading_part(other).split()))
+    return [(word, _bare(word) not in others) for word in leading_part(text).split()]
+
+
+def _bare(word: str) -> str:
+    return normalise(word).casefold().lstrip("\"'([").rstrip("\"')].,;:?!")
 
 
 def _short(run: Run) -> str:
-    return f"{run.model}/{run.folder.name}"
+    return f"{run.folder.parent.name}/{run.folder.name}"
 
 
 def _image(draw: Callable[[Axes], None]) -> str:
@@ -105,15 +116,15 @@ def _confusion(run: Run) -> list[list[int]]:
     return confusion_matrix(run.predictions["label"], said, labels=[0, 1]).tolist()
 
 
-def _importances(named: plots.Named) -> dict[str, list[str]]:
+def _importances(named: plots.Named) -> dict[str, dict[str, str]]:
     """What `askonce importance` saved, and the own importances of the best runs that have them."""
-    images: dict[str, list[str]] = {}
+    images: dict[str, dict[str, str]] = {}
     for name, run in named.items():
         own = pd.DataFrame(run.importances.items(), columns=["feature", "own_importance"])
         ranked = _saved_importances(run)
         if ranked is not None or (len(own) and len(images) < _BEST_RUNS):
             panels = plots.importance_panels(own if ranked is None else ranked)
-            images[name] = list(map(_image, panels))
+            images[name] = {caption: _image(draw) for caption, draw in panels.items()}
     return images
 
 
@@ -129,12 +140,18 @@ def _saved_importances(run: Run) -> pd.DataFrame | None:
         return None
 
 
-def _mistakes(run: Run, label: int) -> list[dict[str, Any]]:
+def _mistakes(named: plots.Named, label: int) -> list[dict[str, Any]]:
+    run = next(iter(named.values()))
     wrong = run.predictions[~run.correct & (run.predictions["label"] == label)]
     surest = wrong.sort_values("probability", ascending=bool(label), kind="stable")
     return [
-        {"probability": probability, "texts": [marked_words(a, b), marked_words(b, a)]}
-        for a, b, probability in surest[["question1", "question2", "probability"]]
-        .head(_MISTAKES_OF_A_KIND)
-        .to_numpy()
+        {
+            "probability": at.probability,
+            "texts": [
+                marked_words(at.question1, at.question2),
+                marked_words(at.question2, at.question1),
+            ],
+            "right": [name for name, other in named.items() if other.correct[at.Index]],
+        }
+        for at in surest.head(_MISTAKES_OF_A_KIND).itertuples()
     ]

@@ -2,13 +2,20 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from statistics import stdev
 from string import ascii_lowercase
 from typing import Any
+
+from sklearn.metrics import roc_auc_score
 
 from askonce.pipelines.artifacts.records import Run
 from askonce.pipelines.evaluation import published
 from askonce.pipelines.evaluation.layout import Table
-from askonce.pipelines.evaluation.uncertainty import accuracy_interval, paired_p_value
+from askonce.pipelines.evaluation.uncertainty import (
+    accuracy_interval,
+    difference_interval,
+    paired_p_value,
+)
 
 Row = dict[str, Any]
 Column = tuple[str, str, Callable[[Any], str]]
@@ -34,6 +41,7 @@ _RESULTS: list[Column] = [
     ("published_f1", "Paper", _decimals(4)),
     ("precision", "Prec", _decimals(3)),
     ("recall", "Rec.", _decimals(3)),
+    ("roc_auc", "ROC AUC", _decimals(3)),
     ("log_loss", "Log loss", _decimals(3)),
     ("fit_seconds", "Fit time", _duration),
     ("n_train", "Train pairs", "{:,}".format),
@@ -47,6 +55,22 @@ _CERTAINTY: list[Column] = [
     ("seen_share", "Share seen", "{:.1%}".format),
     ("accuracy_seen", "Acc. seen", _decimals(4)),
     ("accuracy_unseen", "Acc. unseen", _decimals(4)),
+]
+_SIGNED = "{:+.4f}".format
+_FOLDS: list[Column] = [
+    ("accuracy", "Acc.", _decimals(4)),
+    ("accuracy_sd", "Its SD", _decimals(4)),
+    ("roc_auc", "ROC AUC", _decimals(4)),
+    ("roc_auc_sd", "Its SD", _decimals(4)),
+    ("difference", "Acc., less best", _SIGNED),
+    ("difference_low", "95% from", _SIGNED),
+    ("difference_high", "95% to", _SIGNED),
+]
+_THRESHOLDS: list[Column] = [
+    ("precision_asked", "Precision asked", _decimals(3)),
+    ("threshold", "Threshold", _decimals(4)),
+    ("precision_at_threshold", "Precision there", _decimals(3)),
+    ("recall_at_threshold", "Recall there", _decimals(3)),
 ]
 
 
@@ -66,11 +90,21 @@ def rows_of(runs: Sequence[Run]) -> list[Row]:
 def labels_of(runs: Sequence[Run]) -> list[str]:
     """Each run's model and the letter of its setup, and a number where that is not enough."""
     marks, met, labels = _marks(runs), Counter[str](), []
-    for run in runs:
-        label = f"{run.model} {marks[run.setup]}"
+    for run, setup in zip(runs, _setups(runs), strict=True):
+        label = f"{run.model} {marks[setup]}"
         met[label] += 1
         labels.append(label if met[label] == 1 else f"{label}{met[label]}")
     return labels
+
+
+def tables_of(runs: Sequence[Run], flag: str) -> list[Table]:
+    """All that apply to one of `by_test_set`'s groups. `flag` is how to add the baselines."""
+    tables = [results(runs), certainty(runs)]
+    tables += [_folds(runs)] if "fold" in runs[0].predictions else []
+    tables += [_thresholds(runs)] if any("threshold" in run.details for run in runs) else []
+    if not any(run.model in ("cosine", "default") or run.model.startswith("hf:") for run in runs):
+        tables[-1].legend.append(f"No baseline is among these rows. Add them with {flag}")
+    return tables
 
 
 def results(runs: Sequence[Run]) -> Table:
@@ -82,6 +116,8 @@ def results(runs: Sequence[Run]) -> Table:
     )
     papers = sorted({paper.paper for paper in map(_published, runs) if paper})
     legend = [f"{mark}: {setup}" for setup, mark in _marks(runs).items()]
+    if (tied := ties_for_best(runs)) > 1:
+        legend.append(f"The first {tied} rows tie for the best accuracy.")
     legend += [published.LEGENDS[paper] for paper in papers]
     title = f"{runs[0].metrics['n_test']:,} test pairs: {runs[0].data.test_name}"
     return Table(title, header, body, legend)
@@ -97,16 +133,65 @@ def certainty(runs: Sequence[Run]) -> Table:
     )
 
 
+def ties_for_best(runs: Sequence[Run]) -> int:
+    return sum(run.metrics["accuracy"] == runs[0].metrics["accuracy"] for run in runs)
+
+
+def _folds(runs: Sequence[Run]) -> Table:
+    legend = [
+        "SD: the standard deviation between the folds. Where an interval holds 0, these pairs "
+        "can't tell that row from the best."
+    ]
+    title = f"Across the {runs[0].predictions['fold'].nunique()} folds"
+    return Table(title, *_cells(labels_of(runs), rows_of(runs), _FOLDS), legend)
+
+
+def _thresholds(runs: Sequence[Run]) -> Table:
+    rows = rows_of(runs)
+    legend = ["The saved models predict at these thresholds. The other tables are at 0.5."]
+    if "fold" in runs[0].predictions:
+        legend.append("The thresholds were chosen on these same out-of-fold scores.")
+    if any(row["precision_asked"] and row["threshold"] is None for row in rows):
+        legend.append("No threshold: the pairs are too few to vouch for one, so it stays 0.5.")
+    return Table("Thresholds", *_cells(labels_of(runs), rows, _THRESHOLDS), legend)
+
+
+def _fold_spreads(run: Run) -> Row:
+    if "fold" not in run.predictions:
+        return {"accuracy_sd": None, "roc_auc_sd": None}
+    folds = run.predictions.assign(correct=run.correct).groupby("fold")
+    areas = [roc_auc_score(fold["label"], fold["probability"]) for _, fold in folds]
+    return {"accuracy_sd": float(folds["correct"].mean().std()), "roc_auc_sd": stdev(areas)}
+
+
+def _at_threshold(run: Run) -> Row:
+    threshold, table = run.details.get("threshold"), run.predictions
+    said = table["probability"] >= (threshold or 2)
+    right = table["label"][said].sum()
+    return {
+        "precision_asked": run.details.get("precision_asked"),
+        "threshold": threshold,
+        "precision_at_threshold": float(right / said.sum()) if said.any() else None,
+        "recall_at_threshold": float(right / max(table["label"].sum(), 1)) if threshold else None,
+    }
+
+
 def _row(run: Run, best: Run) -> Row:
     paper, correct = _published(run), run.correct
     low, high = accuracy_interval(correct)
     seen = run.predictions["seen"].to_numpy()
+    least, most = (None, None) if run is best else difference_interval(correct, best.correct)
     return {
         "model": run.model,
         **run.metrics,
         "accuracy_low": low,
         "accuracy_high": high,
         "p_vs_best": None if run is best else paired_p_value(correct, best.correct),
+        "difference": None if run is best else float(correct.mean() - best.correct.mean()),
+        "difference_low": least,
+        "difference_high": most,
+        **_fold_spreads(run),
+        **_at_threshold(run),
         "seen_share": float(seen.mean()),
         "accuracy_seen": float(correct[seen].mean()) if seen.any() else None,
         "accuracy_unseen": None if seen.all() else float(correct[~seen].mean()),
@@ -133,8 +218,14 @@ def _cells(
     return ["Model"] + [heading for _, heading, _ in columns], body
 
 
+def _setups(runs: Sequence[Run]) -> list[str]:
+    """With what each was trained on, where that differs."""
+    names = {run.data.train_name for run in runs}
+    return [run.setup + f", trained on {run.data.train_name}" * (len(names) > 1) for run in runs]
+
+
 def _marks(runs: Sequence[Run]) -> dict[str, str]:
-    setups = dict.fromkeys(run.setup for run in runs)
+    setups = dict.fromkeys(_setups(runs))
     letters = len(ascii_lowercase)
     return {
         setup: ascii_lowercase[at % letters] * (1 + at // letters)

@@ -31,3 +31,15 @@ def paired_p_value(first: Correct, second: Correct) -> float:
 def errors_put_right(first: Correct, second: Correct) -> float | None:
     """The share of the first model's errors that the second gets right."""
     return None if first.all() else float(second[~first].mean())
+
+
+def difference_interval(first: Correct, second: Correct) -> tuple[float, float]:
+    """Agresti and Min's 95% interval for the first accuracy less the second, on the same pairs.
+
+    >>> np.round(difference_interval(np.arange(100) < 70, np.arange(100) < 80), 3).tolist()
+    [-0.159, -0.037]
+    """
+    wins, losses = (first & ~second).sum() + 0.5, (second & ~first).sum() + 0.5
+    count = len(first) + 2
+    margin = 1.96 * np.sqrt(wins + losses - (wins - losses) ** 2 / count) / count
+    return float((wins - losses) / count - margin), float((wins - losses) / count + margin)

@@ -3,16 +3,19 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils.validation import has_fit_parameter
 
 from askonce.logs import get_logger
 from askonce.models import PairClassifier
 from askonce.models.shared_features import SharedFeatures, sharing_key
+from askonce.pipelines.artifacts.folders import folder_of
 from askonce.pipelines.artifacts.records import Run
 from askonce.pipelines.cluster.features import ClusterFeatures
+from askonce.pipelines.datasets.splits import Split
 from askonce.pipelines.training.checkpoints import CheckpointFile
 from askonce.pipelines.training.job import Job
 from askonce.pipelines.training.leaks import reusable_members
@@ -35,23 +38,24 @@ class Fitter(Protocol):
     """How the models of one batch are trained."""
 
     def fit(self, planned: Planned) -> Fitted:
-        """Train on the job's training pairs."""
+        """Train on the split's training pairs."""
 
     def score(self, model: PairClassifier) -> NDArray[np.float64]:
-        """The probability of each of the job's test pairs."""
+        """The probability of each of the split's test pairs."""
 
 
-def fitter_for(job: Job, batch: Sequence[Planned]) -> Fitter:
+def fitter_for(job: Job, split: Split, batch: Sequence[Planned]) -> Fitter:
     """For models with one `sharing_key`."""
-    return _OnSharedFeatures(job, batch) if sharing_key(job.build(batch[0])) else _Alone(job)
+    is_shared = sharing_key(job.build(batch[0]))
+    return _OnSharedFeatures(job, split, batch) if is_shared else _Alone(job, split)
 
 
 class _OnSharedFeatures:
-    def __init__(self, job: Job, batch: Sequence[Planned]) -> None:
+    def __init__(self, job: Job, split: Split, batch: Sequence[Planned]) -> None:
         others = f" and {len(batch) - 1} more" if len(batch) > 1 else ""
         logger.info("Computing the features of %s%s", batch[0].name, others)
-        self._job, train, model = job, job.split.train, job.build(batch[0])
-        data = train.pairs, train.labels, job.split.test.pairs
+        self._job, train, model = job, split.train, job.build(batch[0])
+        data = train.pairs, train.labels, split.test.pairs
         self._features = (
             ClusterFeatures(job.cluster, model, *data)
             if job.cluster and ClusterFeatures.suits(model)
@@ -60,7 +64,7 @@ class _OnSharedFeatures:
 
     def fit(self, planned: Planned) -> Fitted:
         start = time.perf_counter()
-        model = self._features.fit(self._job.build(planned))
+        model = self._features.fit(self._job.build(planned), _start_of(planned))
         return Fitted(model, self._features.fit_seconds + time.perf_counter() - start)
 
     def score(self, model: PairClassifier) -> NDArray[np.float64]:
@@ -70,26 +74,30 @@ class _OnSharedFeatures:
 class _Alone:
     """For the networks and the ensemble, which stop early and keep checkpoints."""
 
-    def __init__(self, job: Job) -> None:
-        self._job = job
+    def __init__(self, job: Job, split: Split) -> None:
+        self._job, self._split = job, split
 
     def fit(self, planned: Planned) -> Fitted:
         start, job = time.perf_counter(), self._job
-        train, valid = job.split.train, job.split.valid
-        path = job.root / planned.name / f".checkpoint-{job.key(planned)}.pt"
+        train, valid = self._split.train, self._split.valid
+        stage = next(at for at, each in enumerate(job.design.stages) if each.split is self._split)
+        path = folder_of(job.root, planned.name) / f".checkpoint-{job.key(planned)}-{stage}.pt"
         checkpoint = CheckpointFile(path, job.resume)
-        reused = reusable_members(planned, job.split, job.resources.seed)
+        reused = reusable_members(planned, self._split, job.resources.seed)
         members = {name: member for name, (member, _) in reused.items()}
-        model = job.build(planned).fit(
-            train.pairs,
-            train.labels,
-            validation=(valid.pairs, valid.labels) if valid else None,
-            checkpoint=checkpoint,
-            **({"trained": members} if members else {}),
-        )
+        model = job.build(planned)
+        extras: dict[str, Any] = {"trained": members} if members else {}
+        if has_fit_parameter(model.estimator, "checkpoint"):
+            extras["checkpoint"] = checkpoint
+        validation = (valid.pairs, valid.labels) if valid else None
+        model.fit(train.pairs, train.labels, validation, start=_start_of(planned), **extras)
         parents = [run for _, run in reused.values()]
         earlier = checkpoint.earlier_seconds + sum(parent.fit_seconds for parent in parents)
         return Fitted(model, earlier + time.perf_counter() - start, parents, checkpoint)
 
     def score(self, model: PairClassifier) -> NDArray[np.float64]:
-        return model.predict_proba(self._job.split.test.pairs)[:, 1]
+        return model.predict_proba(self._split.test.pairs)[:, 1]
+
+
+def _start_of(planned: Planned) -> PairClassifier | None:
+    return planned.start.model if planned.start else None

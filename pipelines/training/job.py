@@ -5,17 +5,17 @@ from functools import cached_property
 from pathlib import Path
 
 import joblib
-import pandas as pd
 
 from askonce.models import PairClassifier
 from askonce.models.entry import Resources
 from askonce.models.ours.entries import REUSE_SETTINGS
-from askonce.models.registry import REGISTRY
+from askonce.models.own import OwnEntry
 from askonce.pipelines.artifacts.records import RunData
 from askonce.pipelines.cluster.connection import Cluster
-from askonce.pipelines.datasets.splits import Split, fingerprint, shares_a_question
+from askonce.pipelines.datasets.splits import fingerprint
 from askonce.pipelines.evaluation.metrics import majority_class
 from askonce.pipelines.evaluation.profile import profile
+from askonce.pipelines.training.design import Design
 from askonce.pipelines.training.plan import Planned
 
 
@@ -23,7 +23,7 @@ from askonce.pipelines.training.plan import Planned
 class Job:
     """All that the models of one run have in common."""
 
-    split: Split
+    design: Design
     resources: Resources
     root: Path
     resume: bool = False
@@ -31,7 +31,8 @@ class Job:
 
     @cached_property
     def data(self) -> RunData:
-        train, test, valid = self.split.train, self.split.test, self.split.valid
+        test, last = self.design.test, self.design.measured[-1]
+        train, valid = last.train, last.valid
         return RunData(
             train_name=train.name,
             test_name=test.name,
@@ -43,21 +44,18 @@ class Job:
             profile=profile(train),
         )
 
-    @cached_property
-    def test_table(self) -> pd.DataFrame:
-        """The test pairs as each run saves them, but for its probabilities."""
-        train, test = self.split.train, self.split.test
-        table = pd.DataFrame(test.pairs, columns=["question1", "question2"])
-        return table.assign(label=test.labels, seen=shares_a_question(test, train))
-
     def build(self, planned: Planned) -> PairClassifier:
         """The unfitted model."""
         reuse = REUSE_SETTINGS.values()
         settings = {key: value for key, value in planned.settings.items() if key not in reuse}
-        return REGISTRY[planned.name].build(settings, self.resources)
+        return planned.entry.build(settings, self.resources)
 
     def key(self, planned: Planned) -> str:
-        """Equal where the model, its settings, the seed and all the pairs are."""
-        data, resources = self.data, self.resources
-        pairs = (data.train_fingerprint, data.valid_fingerprint, data.test_fingerprint)
-        return joblib.hash(repr((planned, pairs, resources.seed, resources.vectors)))[:16]
+        """Equal where the model, its settings, the seed, the design and all the pairs are."""
+        data, resources, design = self.data, self.resources, self.design
+        pairs = data.train_fingerprint, data.valid_fingerprint, data.test_fingerprint
+        # A user's function may make another model under the same name.
+        own = joblib.hash(self.build(planned)) if isinstance(planned.entry, OwnEntry) else None
+        model = planned.name, planned.settings, own, planned.start and planned.start.run.key
+        how = resources.seed, resources.vectors, len(design.stages), design.precision
+        return joblib.hash(repr((model, pairs, how)))[:16]

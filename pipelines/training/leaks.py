@@ -13,32 +13,34 @@ from askonce.models.inspection import pretraining_hashes
 from askonce.models.ours.anchored import starting_score
 from askonce.models.ours.ensemble import stacking_rows
 from askonce.models.ours.entries import REUSE_SETTINGS, fusion_key
+from askonce.models.pair_classifier import has_features
 from askonce.pipelines.artifacts.loading import load_model
 from askonce.pipelines.artifacts.records import Run
 from askonce.pipelines.datasets.pairs import LabelledPairs
 from askonce.pipelines.datasets.splits import Split, fingerprint
-from askonce.pipelines.training.plan import Planned
+from askonce.pipelines.training.design import Design
+from askonce.pipelines.training.plan import Planned, Start
 
 logger = get_logger(__name__)
 
 _MEMBER_MODELS = {"fusion": "fusion", "bte": "bte_cnn_matched"}
 
 
-def without_leaking_start(planned: Planned, split: Split) -> Planned:
+def without_leaking_start(planned: Planned, design: Design) -> Planned:
     """Start `fusion` from plain cosine where its usual start trained on held-out pairs."""
     key = fusion_key(planned.name, "start")
     if key is None:
         return planned
     start = planned.settings[key]
     hashes = starting_score(start).trained_on
-    count = sum(_count(part, hashes) for part in (split.test, split.valid) if part)
+    count = sum(_count(part, hashes) for part in (design.test, design.measured[0].valid) if part)
     if not count:
         return planned
     logger.warning(
         "%s trained on %s of the held-out pairs, so %s starts from cosine instead.",
         *(start, f"{count:,}", planned.name),
     )
-    return Planned(planned.name, planned.settings | {key: "cosine"})
+    return planned._replace(settings=planned.settings | {key: "cosine"})
 
 
 def seen_pair_hashes(split: Split, model: PairClassifier, parents: Sequence[Run]) -> dict[str, Any]:
@@ -62,6 +64,36 @@ def warn_if_trained_on(model: PairClassifier, run: Run | None, data: LabelledPai
             "The model trained on %s of these %s pairs, so its figures are too high.",
             *(f"{count:,}", f"{len(data):,}"),
         )
+
+
+def pretrained_on(model: PairClassifier, test: LabelledPairs) -> int:
+    """How many of the test pairs are behind a model's ready-made weights."""
+    if count := _count(test, pretraining_hashes(model)):
+        logger.warning(
+            "The shipped model trained on %s of the test pairs, so its figures are too high.",
+            f"{count:,}",
+        )
+    return count
+
+
+def check_start(start: Start, design: Design) -> None:
+    """Refuse a saved model that has met pairs which are held out here."""
+    if (hashes := start.run.pair_hashes()) is None:
+        raise ArgumentError(
+            f"{start.run.folder} does not list the pairs that it trained on, so a leak can't be "
+            "ruled out. Train it again."
+        )
+    split = design.measured[0]
+    held = {"test": design.test, "validation": split.valid}
+    # The two scores are weighed on folds of the training pairs, and so is any threshold.
+    if has_features(start.model.estimator_) or design.precision is not None:
+        held["training"] = split.train
+    for name, part in held.items():
+        if part and (count := _count(part, np.hstack([hashes["train"], hashes["valid"]]))):
+            raise ArgumentError(
+                f"{start.run.folder} has already met {count:,} of the {name} pairs, so the figures "
+                "would be too high. Give only new pairs, or train afresh on them all."
+            )
 
 
 def reusable_members(planned: Planned, split: Split, seed: int) -> dict[str, tuple[Any, Run]]:

@@ -1,51 +1,73 @@
 """Measure a fitted model, and save it as a run."""
 
+import json
 from itertools import islice
+from statistics import fmean
 
 import numpy as np
-from numpy.typing import NDArray
 
 from askonce.logs import get_logger
 from askonce.models.inspection import details_of, own_importances
-from askonce.models.registry import REGISTRY
+from askonce.models.pair_classifier import THRESHOLD
 from askonce.pipelines.artifacts.folders import library_versions, save_run
 from askonce.pipelines.artifacts.records import Run
 from askonce.pipelines.evaluation.metrics import measure, warn_if_inverted
+from askonce.pipelines.evaluation.thresholds import threshold_with
+from askonce.pipelines.training.design import Design
 from askonce.pipelines.training.fitting import Fitted
 from askonce.pipelines.training.job import Job
-from askonce.pipelines.training.leaks import (
-    seen_pair_hashes,
-)
-from askonce.pipelines.training.plan import Planned, describe
+from askonce.pipelines.training.leaks import pretrained_on, seen_pair_hashes
+from askonce.pipelines.training.plan import describe
+from askonce.pipelines.training.trial import Trial
 
 logger = get_logger(__name__)
 
 _SAVED_IMPORTANCES = 30
 
 
-def save(job: Job, planned: Planned, fitted: Fitted, scores: NDArray[np.float64]) -> Run:
-    """`scores` are those of the job's test pairs. The model's checkpoint is then deleted."""
-    model, parents, details = fitted.model, fitted.parents, details_of(fitted.model)
+def save(job: Job, trial: Trial, fitted: Fitted) -> Run:
+    """`fitted` is of the design's last stage."""
+    design, planned, model, parents = job.design, trial.planned, fitted.model, fitted.parents
+    details, scores = dict(details_of(model)), np.hstack(trial.test_scores)
     if parents:
-        details = details | {"reused": {parent.model: parent.n_train for parent in parents}}
+        details["reused"] = {parent.model: parent.n_train for parent in parents}
+    if not design.stages[-1].is_measured:
+        details["refitted_on"] = model.n_train_
+    if count := pretrained_on(model, design.test):
+        details["trained_on_test_pairs"] = count
+    if design.precision is not None:
+        details |= {"precision_asked": design.precision, "threshold": _threshold(design, trial)}
+        model.threshold_ = details["threshold"] or THRESHOLD
     run = Run(
         model=planned.name,
         setup=describe(planned, job.resources, details),
-        settings=planned.settings,
+        settings=json.loads(json.dumps(planned.settings, default=repr)),
         seed=job.resources.seed,
         key=job.key(planned),
         data=job.data,
-        n_train=model.n_train_,
-        fit_seconds=round(fitted.seconds, 2),
-        metrics=measure(job.split.test.labels, scores),
+        n_train=round(fmean(trial.n_train)),
+        fit_seconds=round(fmean(trial.seconds), 2),
+        metrics=measure(design.test.labels, scores),
         details=details,
         importances=dict(islice(own_importances(model).items(), _SAVED_IMPORTANCES)),
-        versions=library_versions(neural=REGISTRY[planned.name].uses_torch),
+        versions=library_versions(neural=planned.entry.uses_torch),
     )
     warn_if_inverted(run.metrics)
-    predictions = job.test_table.assign(probability=scores)
-    run = save_run(job.root, run, model, predictions, seen_pair_hashes(job.split, model, parents))
+    ancestors = [*parents, *([planned.start.run] if planned.start else [])]
+    hashes = seen_pair_hashes(design.saved, model, ancestors)
+    run = save_run(job.root, run, model, design.test_table.assign(probability=scores), hashes)
     logger.info("Accuracy %.4f, saved in %s", run.metrics["accuracy"], run.folder)
-    if fitted.checkpoint:
-        fitted.checkpoint.discard()
     return run
+
+
+def _threshold(design: Design, trial: Trial) -> float | None:
+    assert design.choosing is not None
+    assert design.precision is not None
+    scores = np.hstack(trial.choosing_scores)
+    if (threshold := threshold_with(design.precision, scores, design.choosing.labels)) is None:
+        logger.warning(
+            "%s: the %s pairs are too few to vouch for a precision of %g at any threshold, so it "
+            "keeps %g. Label more pairs, ask for less, or take a better model.",
+            *(trial.planned.name, f"{len(scores):,}", design.precision, THRESHOLD),
+        )
+    return threshold

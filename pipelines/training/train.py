@@ -1,22 +1,21 @@
-"""The main job: plan, fit, score and save each chosen model, on one split."""
+"""The main job: plan, fit, score and save each chosen model."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import count
 
 from askonce.features.errors import InputError
 from askonce.logs import get_logger
 from askonce.models.shared_features import sharing_key
-from askonce.pipelines.artifacts.folders import find_run
+from askonce.pipelines.artifacts.folders import find_run, folder_of
 from askonce.pipelines.artifacts.records import Run
+from askonce.pipelines.training.design import Stage
 from askonce.pipelines.training.fitting import fitter_for
 from askonce.pipelines.training.job import Job
-from askonce.pipelines.training.leaks import (
-    without_leaking_start,
-)
+from askonce.pipelines.training.leaks import without_leaking_start
 from askonce.pipelines.training.plan import Planned
 from askonce.pipelines.training.ranks import is_launched
 from askonce.pipelines.training.saving import save
+from askonce.pipelines.training.trial import Trial
 
 logger = get_logger(__name__)
 
@@ -24,24 +23,42 @@ logger = get_logger(__name__)
 def train_models(job: Job, plan: Sequence[Planned]) -> tuple[list[Run], list[str]]:
     """The saved runs, and a message for each failure. A failure costs only its own models."""
     runs, batches = _schedule(job, plan)
-    failures, numbers = _Failures(), count(len(runs) + 1)
+    failures, stages = _Failures(), job.design.stages
     for batch in batches.values():
-        with failures.caught_for(batch):
-            fitter = fitter_for(job, batch)
-            for planned in batch:
-                logger.info("Training %s (%d of %d)", planned.name, next(numbers), len(plan))
-                with failures.caught_for([planned]):
-                    fitted = fitter.fit(planned)
-                    scores = fitter.score(fitted.model)
-                    runs.append(save(job, planned, fitted, scores))
-            del fitter  # Its matrices go before the next batch's are made.
+        trials = [Trial(planned, len(runs) + at + 1) for at, planned in enumerate(batch)]
+        for number, stage in enumerate(stages, start=1):
+            if len(stages) > 1 and trials:
+                logger.info("Fit %d of %d", number, len(stages))
+            with failures.caught_for(trials):
+                runs += _fit_stage(job, stage, trials, failures, len(plan))
+            trials = [trial for trial in trials if not trial.has_failed]
     return runs, failures.messages()
 
 
 def help_to_train(job: Job, plan: Sequence[Planned]) -> None:
     """The part of a launcher's other processes: they train the networks too, and save nothing."""
-    for planned in _schedule(job, plan)[1].get(None, []):
-        fitter_for(job, [planned]).fit(planned)
+    networks = [each for each in _schedule(job, plan)[1].get(None, []) if each.entry.uses_torch]
+    for stage in job.design.stages:
+        for planned in networks:
+            fitter_for(job, stage.split, [planned]).fit(planned)
+
+
+def _fit_stage(
+    job: Job, stage: Stage, trials: Sequence[Trial], failures: "_Failures", total: int
+) -> Iterator[Run]:
+    """The last stage gives the saved runs. Its matrices go before the next stage's are made."""
+    if not trials:
+        return
+    fitter = fitter_for(job, stage.split, [trial.planned for trial in trials])
+    for trial in trials:
+        logger.info("Training %s (%d of %d)", trial.planned.name, trial.number, total)
+        with failures.caught_for([trial]):
+            fitted = fitter.fit(trial.planned)
+            trial.record(job.design, stage, fitted, fitter.score(fitted.model))
+            if stage is job.design.stages[-1]:
+                yield save(job, trial, fitted)
+            if fitted.checkpoint:
+                fitted.checkpoint.discard()
 
 
 def _schedule(
@@ -50,8 +67,8 @@ def _schedule(
     """The runs that are already saved, and the other models by their `sharing_key`."""
     finished = []
     batches: dict[str | None, list[Planned]] = {}
-    for planned in (without_leaking_start(each, job.split) for each in plan):
-        if job.resume and (run := find_run(job.root / planned.name, job.key(planned))):
+    for planned in (without_leaking_start(each, job.design) for each in plan):
+        if job.resume and (run := find_run(folder_of(job.root, planned.name), job.key(planned))):
             logger.info("%s is already in %s", planned.name, run.folder)
             finished.append(run)
         else:
@@ -67,12 +84,14 @@ class _Failures:
         self._names_by_reason: dict[str, list[str]] = {}
 
     @contextmanager
-    def caught_for(self, models: Sequence[Planned]) -> Iterator[None]:
+    def caught_for(self, trials: Sequence[Trial]) -> Iterator[None]:
         try:
             yield
         except Exception as error:
             names = self._names_by_reason.setdefault(_reason(error), [])
-            names += [planned.name for planned in models]
+            for trial in trials:
+                names.append(trial.planned.name)
+                trial.has_failed = True
 
     def messages(self) -> list[str]:
         failed = self._names_by_reason.items()

@@ -23,7 +23,6 @@ from askonce.features.errors import InputError
 from askonce.logs import get_logger
 from askonce.models.entry import Resources, Settings
 from askonce.models.grids import grid_of
-from askonce.models.registry import REGISTRY
 from askonce.pipelines.cluster.connection import Cluster
 from askonce.pipelines.datasets.pairs import LabelledPairs
 from askonce.pipelines.datasets.splits import at_most
@@ -69,7 +68,7 @@ def tune(
         raise InputError(
             f"Too few pairs to tune: it takes {MIN_PAIRS}, with {MIN_PAIRS_A_CLASS} of each class."
         )
-    model = REGISTRY[planned.name].build(planned.settings, resources)
+    model = planned.entry.build(planned.settings, resources)
     X, y = model.training_pairs(train.pairs, train.labels)
     estimator = model.estimator
     if isinstance(estimator, Pipeline):

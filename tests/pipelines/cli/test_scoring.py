@@ -21,6 +21,7 @@ def rows_of(result):
 
 def test_evaluate_repeats_the_runs_figures(askonce, saved_run):
     figures = askonce.json("evaluate", saved_run, saved_run / "predictions.parquet")
+    assert figures.pop("threshold") == 0.5
     header, row = rows_of(askonce("compare", saved_run, "--format", "csv"))
     assert {key: str(value) for key, value in figures.items()}.items() <= set(
         zip(header, row, strict=True)

@@ -87,7 +87,7 @@ def test_a_learned_top_20_keeps_a_feature_that_the_paper_drops(sample):
 
 def test_text_in_a_plot_is_not_mathematics():
     table = pd.DataFrame({"feature": ["$x^2$", r"$\bad{$", "한글"], "own_importance": [3, 2, 1]})
-    image = plots.render(*plots.importance_panels(table)).decode()
+    image = plots.render(*plots.importance_panels(table).values()).decode()
     assert all(f">{name}</text>" in image for name in table["feature"])
 
 
@@ -95,7 +95,11 @@ def test_an_explanation_lists_the_largest_parts_of_the_score(saved_run, sample):
     model, pairs = joblib.load(saved_run / "model.joblib"), sample.pairs[:1]
     features, scorer = split_at_features(model)
     (parts,) = scorer[-1].contributions(features.transform(arrange(pairs)[0]))
-    assert expit(parts.sum()) == pytest.approx(model.predict_proba(pairs)[0, 1], abs=1e-5)
+    slope, intercept = model.line_
+    parts = slope * parts
+    assert expit(parts.sum() + intercept) == pytest.approx(
+        model.predict_proba(pairs)[0, 1], abs=1e-5
+    )
     largest = sorted(zip(feature_names(model), parts, strict=False), key=lambda at: -abs(at[1]))[:3]
     shown = re.findall(r"(\S+) = \S+ \((\S+)\)", explain(model, pairs[:, ::-1])[0])
     assert shown == [(name, f"{part:+.2f}") for name, part in largest]

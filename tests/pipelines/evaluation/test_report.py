@@ -1,9 +1,14 @@
 import base64
+import html
+import io
 import re
+import shlex
 import shutil
+import unicodedata
 from pathlib import Path
 
 import pytest
+from pypdf import PdfReader
 
 HOSTILE = '<script>document.title="run"</script> <img src=x> $x^2$ ' + "long" * 60
 TREE = ("run", "--model", "decision_tree_word_tfidf")
@@ -34,7 +39,7 @@ def test_damaged_runs_and_other_test_sets_are_named_and_left_out(askonce, runs):
     assert "decision_tree_word_tfidf" not in body
     assert body.count("<caption>") == 3
     images = [base64.b64decode(image) for image in re.findall(r'base64,([^"]+)', body)]
-    assert len(images) == 7
+    assert len(images) == 9
     assert not any(re.search(rb">[^<]*mathdefault", image) for image in images)
 
     askonce("report", "--test-set", other["test_set"], "-o", "other.html")
@@ -58,25 +63,71 @@ def events_of(page, kind):
     return events
 
 
-def test_the_page_in_a_browser(askonce, runs):
-    chromium = shutil.which("chromium") or pytest.skip("chromium is not on the PATH")
-    from playwright.sync_api import sync_playwright
-
+def test_the_page_in_a_browser(askonce, runs, chromium):
     askonce("importance", "knn_word_tfidf")
     address = Path(askonce("report").stdout.strip()).resolve().as_uri()
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        for width in (1280, 375):
-            page = browser.new_page(viewport={"width": width, "height": 800}, offline=True)
-            requests, complaints = events_of(page, "request"), events_of(page, "console")
-            page.goto(address)
-            assert [at.url for at in requests if not at.url.startswith("data:")] == [address]
-            assert complaints == []
-            assert page.title() == "askonce report"
-            assert HOSTILE in page.inner_text("#mistakes")
-            assert page.locator("script, b").count() == 0
-            assert page.locator("#mistakes mark").count() > 0
-            assert page.locator("#results tbody tr").count() == len(runs) + 1
-            assert page.locator("#importances img").count() == 3
-            assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-            assert page.evaluate("document.documentElement.scrollWidth") <= width
+    for width, scheme, background in (
+        (1280, "light", "255, 255, 255"),
+        (375, "dark", "18, 22, 28"),
+    ):
+        viewport = {"width": width, "height": 800}
+        page = chromium.new_page(viewport=viewport, offline=True, color_scheme=scheme)
+        requests, complaints = events_of(page, "request"), events_of(page, "console")
+        page.goto(address)
+        assert [at.url for at in requests if not at.url.startswith("data:")] == [address]
+        assert complaints == []
+        assert page.title() == "askonce report"
+        assert HOSTILE in page.inner_text("#mistakes")
+        assert "; right in no run" in page.inner_text("#mistakes")
+        assert page.locator("script, b").count() == 0
+        assert page.locator("#mistakes mark").count() > 0
+        assert page.locator("#results tbody tr").count() == len(runs) + 1
+        assert len(set(page.locator("#importances figcaption").all_inner_texts())) == 5
+        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert background in page.evaluate("getComputedStyle(document.body).backgroundColor")
+
+
+@pytest.mark.parametrize("paper", ["A4", "Letter"])
+def test_in_print_every_column_is_there_and_captions_keep_to_their_charts(askonce, chromium, paper):
+    """From the stored runs, as Quora's, which gives the widest table."""
+    shutil.copytree(Path(__file__).parents[2] / "fixtures/format2", "runs")
+    for record in Path("runs").glob("*/run.json"):
+        record.write_text(record.read_text().replace('"from_quora": false', '"from_quora": true'))
+    page = chromium.new_page()
+    page.goto(Path(askonce("report", "runs").stdout.strip()).resolve().as_uri())
+    assert "Only the best 6 of the 15 runs" in page.inner_text("#overlap")
+    sheets = [each.extract_text() for each in PdfReader(io.BytesIO(page.pdf(format=paper))).pages]
+    sheets = [unicodedata.normalize("NFKC", sheet) for sheet in sheets]
+    printed = "".join("".join(sheets).split())
+    for row in page.locator("#results tr, #certainty tr").all_inner_texts():
+        assert "".join(row.split()) in printed
+    flat = [" ".join(sheet.split()) for sheet in sheets]
+    captions = [len(re.findall(r": (?:the features'|single terms') gain", at)) for at in flat]
+    assert captions == [at.count("Share of the trees' gain") for at in flat]
+    assert sum(captions) == page.locator("#importances img").count() > 6
+    for caption, axis in (
+        ("Calibration", "Predicted probability"),
+        ("Question lengths", "Words ("),
+    ):
+        assert [caption in at for at in flat] == [axis in at for at in flat]
+
+
+def test_the_page_names_data_ties_and_each_runs_own_command(askonce, write_rows, sample):
+    rows = [["q1", "q2", "label"], *zip(*sample.pairs.T, sample.labels, strict=True)]
+    flags = "--test", write_rows([rows[0], *rows[301:]], "test.csv"), "--out", "my runs"
+    for name in ("january.csv", "february.csv"):
+        askonce(*TREE, "--data", write_rows(rows[:301], name), *flags)
+    askonce(*TREE, "--out", "my runs")
+    page = Path(askonce("report", "my runs").stdout.strip()).read_text()
+    for said in ("trained on january.csv", "trained on february.csv", "runs, which tie, are"):
+        assert said in page
+    assert "was tested on a random 20% of sample.tsv" in page
+    command = shlex.split(
+        html.unescape(re.findall("<code>(askonce importance .*?)</code>", page)[0])
+    )
+    askonce(*command[1:])
+    assert Path(command[-1], "importance.csv").exists()
+    page = Path(askonce("report", "my runs").stdout.strip()).read_text()
+    for caption in ("accuracy lost when shuffled", "the features&#39; gain"):
+        assert f"<figcaption>decision_tree_word_tfidf a: {caption}" in page

@@ -55,14 +55,16 @@ def test_rows_name_their_encoder_and_stand_beside_the_papers(askonce, tiny_encod
     assert "with bert-base-uncased" in shown
     folder = max(Path("artifacts/bte_cnn_matched").iterdir())
     again = askonce.json("evaluate", folder, folder / "predictions.parquet")
-    assert again == pytest.approx({"model": "bte_cnn_matched", **read_run(folder).metrics})
+    assert again == pytest.approx(
+        {"model": "bte_cnn_matched", "threshold": 0.5, **read_run(folder).metrics}
+    )
 
 
 def test_a_missing_extra_is_skipped_in_all_and_else_refused(
     askonce, monkeypatch, caplog, tiny_sentence_encoder
 ):
     monkeypatch.setattr(extras, "find_spec", lambda name: None)
-    assert len(plan_models("all", {"epochs": 1, "fusion.encoder": tiny_sentence_encoder})) == 30
+    assert len(plan_models("all", {"epochs": 1, "fusion.encoder": tiny_sentence_encoder})) == 32
     assert "Skipping 9 models" in caplog.text
     message = askonce.error("run", "--model", "deep_arch1")
     assert f'pip install -e "{Path(__file__).parents[3]}[neural]"' in message

@@ -50,7 +50,8 @@ def test_features_are_computed_once_for_the_models_that_share_them(askonce, monk
         TfidfAgreement, "_count", lambda self, X: counted.append(len(X)) or count(self, X)
     )
     assert len(askonce.json("run", "--model", "*_word_tfidf", "--set", "n_estimators=5")) == 7
-    assert counted == [320, 80]
+    # A tenth more are decoys.
+    assert counted == [352, 80]
 
 
 @pytest.mark.parametrize("setting", ["max_depth=deep", "max_terms=0"])

@@ -10,7 +10,7 @@ from askonce.pipelines.datasets.splits import make_split
 MODEL = ("--model", "decision_tree_word_tfidf")
 
 
-@pytest.mark.parametrize("name", model_names())
+@pytest.mark.parametrize("name", sorted(set(model_names()) - {"cosine", "default"}))
 def test_each_grid_is_of_the_models_own_settings(name):
     assert grid_of(name).keys() <= REGISTRY[name].defaults("default").keys()
 
