@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,7 @@ from askonce.features.text.strings import tokens
 from askonce.pipelines.datasets.sources import SAMPLE
 
 ROOT = Path(__file__).parents[1]
+GUIDE = ROOT / "docs/labelled-pairs.md"
 
 NEEDS = {"torch": r"bte_|deep_|ensemble", "dask": r"^dask |--scheduler"}
 SETS_UP = "python3 -m venv"
@@ -30,6 +32,8 @@ SETS_UP = "python3 -m venv"
 REWRITES = {
     r"10\.0\.0\.1": "127.0.0.1",
     r"^dask scheduler": r"\g<0> --dashboard-address 127.0.0.1:0",
+    r"askonce serve .*": r"\g<0> --port 0",
+    r"askonce review .*": r"\g<0> --no-browser",
     r"^dask worker": r"\g<0> --host 127.0.0.1 --no-dashboard",
     r"^.*(bte_|ensemble).*$": r"\g<0> --set encoder=cross-encoder/ms-marco-MiniLM-L6-v2",
     r"^.*(bte_|deep_).*$": r"\g<0> --set epochs=1 --limit 40",
@@ -57,8 +61,9 @@ def write_stand_ins() -> None:
         "pairs.tsv.gz": sample[:260],
         "extra.tsv.gz": sample[260:300],
         "wang_dev.tsv wang_dev.tsv.gz wang_dev_2000.tsv labelled.csv": sample[300:350],
-        "wang_test.tsv wang_test.tsv.gz": sample[350:],
+        "wang_test.tsv wang_test.tsv.gz new_pairs.csv": sample[350:],
         "labels.csv": sample[:100],
+        "more_pairs.csv": sample[:100].assign(question1="Hello. " + sample["question1"][:100]),
     }.items():
         for name in names.split():
             rows.to_csv(name, sep="\t" if ".tsv" in name else ",", index=False)
@@ -73,11 +78,30 @@ def write_stand_ins() -> None:
     }.items():
         part.to_csv(f"{name}.csv", index_label="id")
 
+    Path("mine.py").write_text(
+        re.search(r"```python\n(# mine.py.*?)```", GUIDE.read_text(), re.S)[1]
+    )
+    Path("links.csv").write_text("id1,id2\n1000,1001\n")
+
     words = sorted({word for question in questions["question"] for word in tokens(question)})
     vectors = KeyedVectors(8)
     vectors.add_vectors(words, np.random.default_rng(0).normal(size=(len(words), 8)))
     vectors.save("en_core_web_lg.kv")
     vectors.save_word2vec_format("glove.840B.300d.txt", write_header=False)
+
+
+def serves(command: str) -> bool:
+    """Whether it starts, gives its page, and stops cleanly."""
+    with subprocess.Popen(
+        f"exec env {command}", shell=True, stderr=subprocess.PIPE, text=True
+    ) as server:
+        for line in server.stderr:
+            if address := re.search(r"http://127\S+", line):
+                page = build_opener(ProxyHandler({})).open(address[0], timeout=60).read()
+                server.terminate()
+                return b"<main>" in page and server.wait(60) == 0
+            print(line, end="")
+    return False
 
 
 def check(command: str, servers: ExitStack) -> str:
@@ -90,6 +114,8 @@ def check(command: str, servers: ExitStack) -> str:
         servers.callback(server.terminate)
         time.sleep(8)
         return "started" if server.poll() is None else "FAILED"
+    if re.search("askonce (serve|review) ", command):
+        return "ran" if serves(command) else "FAILED"
     done = subprocess.run(command, shell=True, capture_output=True, text=True, timeout=900)
     if done.returncode == 0:
         return "ran"
