@@ -15,7 +15,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from askonce.features.errors import ArgumentError
 from askonce.features.text.pairs import Pairs
-from askonce.models.classical.sizing import ENOUGH_PAIRS, sized_to
+from askonce.models.classical.sizing import are_few, sized_to
 from askonce.models.logistic import Logits, best_change, mean_log_loss
 
 _FOLDS = 4
@@ -60,7 +60,7 @@ def with_decoys(examples: Examples) -> Examples:
     People label pairs that look alike. From those alone, a model can't learn that sharing nothing
     counts against a pair.
     """
-    if examples.count >= ENOUGH_PAIRS:
+    if not are_few(examples.count):
         return examples
     generator, (first, second) = np.random.default_rng(0), examples.pairs.T
     size = min(round(_DECOY_SHARE * examples.count), _MOST_DECOYS)
@@ -93,7 +93,7 @@ def fit_classifier(
     `known` has the log odds of a model to go on from.
     """
     candidates, line = [clone(steps)], None
-    if is_few := calibrate and examples.count < ENOUGH_PAIRS:
+    if is_few := calibrate and are_few(examples.count):
         candidates += filter(None, [sized_to(examples.count, steps)])
     if (is_few or known is not None) and np.bincount(examples.real().labels).min() >= _FOLDS:
         # Whether it pays to learn single terms differs from one kind of questions to the next.

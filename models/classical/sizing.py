@@ -23,6 +23,10 @@ _KINDS = {
 _UNSET: Settings = {"min_samples_leaf": 1, "min_child_weight": 1, "learning_rate": 0.1}
 
 
+def are_few(count: int) -> bool:
+    return count < ENOUGH_PAIRS
+
+
 def sized_to(count: int, steps: Pipeline) -> Pipeline | None:
     """A simpler clone, if there is one. A setting that is at none of our defaults stays."""
     kind = _KINDS.get(type(steps[-1]).__name__, "")

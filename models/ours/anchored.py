@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from askonce.features.pairwise.judged import JudgedSimilarity
 from askonce.models.classical.boosting import BoostedTrees
-from askonce.models.classical.sizing import ENOUGH_PAIRS
+from askonce.models.classical.sizing import are_few
 from askonce.models.logistic import fit_towards
 from askonce.models.pretrained.default import WEIGHTS_FILE, FixedLogistic, read_score
 
@@ -43,7 +43,7 @@ class AnchoredTrees(ClassifierMixin, BaseEstimator):
         weights = dict(zip(start.weights, line[:-1].tolist(), strict=True))
         self.anchor_ = FixedLogistic(weights, float(line[-1]), start.trained_on).fit()
         margin, trees = self.anchor_.decision_function(columns), clone(self.trees)
-        if len(y) < ENOUGH_PAIRS:
+        if are_few(len(y)):
             trees.max_leaves = min(trees.max_leaves, max(len(y) // _PAIRS_A_LEAF, _LEAST_LEAVES))
             trees.n_estimators = trees.useful_rounds(X, y, margin, sample_weight)
         self.trees_ = trees.fit(X, y, margin, sample_weight)

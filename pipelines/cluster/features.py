@@ -14,7 +14,7 @@ from askonce.features.text.pairs import Pairs
 from askonce.logs import get_logger
 from askonce.models import PairClassifier
 from askonce.models.classical.boosting import BoostedTrees
-from askonce.models.classical.sizing import ENOUGH_PAIRS
+from askonce.models.classical.sizing import are_few
 from askonce.models.ours.anchored import AnchoredTrees
 from askonce.models.pair_classifier import with_open_scores
 from askonce.models.shared_features import SharedFeatures
@@ -44,9 +44,11 @@ class ClusterFeatures(SharedFeatures):
 
     def fit(self, model: PairClassifier, start: PairClassifier | None = None) -> PairClassifier:
         *selectors, (name, last) = clone(model.estimator[1:]).steps
-        is_few = model.calibrate and self._examples.count < ENOUGH_PAIRS
-        if is_few or start is not None or not isinstance(last, BoostedTrees):
+        if start is not None or not isinstance(last, BoostedTrees):
             return super().fit(model, start)
+        if model.calibrate and are_few(self._examples.count):
+            logger.info("So few pairs are calibrated, and boosted, on this machine.")
+            return super().fit(model)
         if last.tree_method == "exact" or any(
             isinstance(at, SelectFromModel) for _, at in selectors
         ):

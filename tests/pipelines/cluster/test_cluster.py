@@ -13,6 +13,7 @@ pytest.importorskip("distributed")
 from askonce.features import InputError, handcrafted_features
 from askonce.features.parallel import map_chunks
 from askonce.models import extras
+from askonce.models.classical import sizing
 from askonce.pipelines.cluster import connection as cluster_module
 from askonce.pipelines.cluster.connection import Cluster, cluster_at
 from askonce.pipelines.datasets.sources import SAMPLE
@@ -25,11 +26,17 @@ def address():
         yield running.address
 
 
+@pytest.fixture
+def many_pairs(monkeypatch):
+    """Few pairs are boosted on the client, so the sample has to pass for many."""
+    monkeypatch.setattr(sizing, "ENOUGH_PAIRS", 0)
+
+
 def scores_of(row):
     return pd.read_parquet(Path(row["artifact"], "predictions.parquet"))["probability"]
 
 
-def test_runs_match_those_of_one_machine(askonce, address, monkeypatch):
+def test_runs_match_those_of_one_machine(askonce, address, monkeypatch, many_pairs):
     exact = ("n_estimators=8", "subsample=1", "colsample_bytree=1", "max_bin=1024")
     models = "xgb_char_tfidf,xgb_top20,xgb_lexical,knn_top20,decision_tree_word_tfidf"
     command = ("run", "--model", models, *(f"--set={each}" for each in exact))
@@ -41,7 +48,13 @@ def test_runs_match_those_of_one_machine(askonce, address, monkeypatch):
     assert len(boosted) == 3
 
 
-def test_the_artifact_names_nothing_of_dask(askonce, address):
+def test_few_pairs_are_calibrated_as_on_one_machine(askonce, address):
+    command = ("run", "--model", "xgb_word_tfidf", "--set", "n_estimators=5")
+    (here,), (there,) = askonce.json(*command), askonce.json(*command, "--scheduler", address)
+    np.testing.assert_allclose(scores_of(there), scores_of(here), atol=1e-5)
+
+
+def test_the_artifact_names_nothing_of_dask(askonce, address, many_pairs):
     (row,) = askonce.json("run", "--set", "n_estimators=3", "--scheduler", address)
     content = pickle.dumps(joblib.load(Path(row["artifact"], "model.joblib")))
     assert not any(name in content for name in (b"dask", b"distributed", b"127.0.0.1"))
@@ -82,7 +95,7 @@ def test_a_lost_worker_changes_no_feature_and_the_last_ones_loss_is_reported(sam
 @pytest.mark.parametrize(
     ("victim", "message"), [("worker", "lost during boosting"), ("scheduler", "scheduler was lost")]
 )
-def test_a_loss_during_boosting_is_reported(askonce, monkeypatch, victim, message):
+def test_a_loss_during_boosting_is_reported(askonce, monkeypatch, many_pairs, victim, message):
     from xgboost import dask as xgboost_dask
 
     train = xgboost_dask.train
