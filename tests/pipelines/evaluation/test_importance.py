@@ -33,7 +33,9 @@ def test_a_planted_label_ranks_first_and_noise_near_zero(classifier, container):
     matrix = container(np.column_stack([generator.random(1000), labels]))
     model = classifier.fit(matrix[:500], labels[:500])
     blocks = {"noise": [0], "planted": [1]}
-    table = permutation_importance(model.predict_proba, matrix[500:], labels[500:], blocks, seed=0)
+    table = permutation_importance(
+        lambda rows: model.predict_proba(rows)[:, 1], matrix[500:], labels[500:], blocks, seed=0
+    )
     assert list(table.index) == ["planted", "noise"]
     assert table["permutation_mean"].tolist() == pytest.approx([0.5, 0], abs=0.03)
     assert 0 < table.loc["planted", "permutation_std"] < 0.05
