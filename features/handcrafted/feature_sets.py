@@ -24,7 +24,11 @@ TOP20_NAMES = tuple(name for name in HANDCRAFTED_NAMES if name not in _OUTSIDE_T
 
 
 def handcrafted_features(
-    vectors: VectorSource = None, *, random_state: int | None = 0, n_jobs: int | None = None
+    vectors: VectorSource = None,
+    *,
+    random_state: int | None = 0,
+    n_jobs: int | None = None,
+    tokenizer: str = "plain",
 ) -> FeatureUnion:
     """A transformer from pairs to the 28 features, all finite.
 
@@ -33,6 +37,7 @@ def handcrafted_features(
             word2vec on the questions given to `fit`.
         random_state: The seed of that training.
         n_jobs: Threads; -1 is all cores.
+        tokenizer: For features 16 to 28: "plain", or "treebank" for NLTK's tokens.
 
     >>> handcrafted_features().fit_transform([("Do cats purr?", "Why do cats purr?")]).shape
     (1, 28)
@@ -41,7 +46,7 @@ def handcrafted_features(
         [
             ("basic", BasicFeatures()),
             ("fuzzy", FuzzyFeatures(n_jobs)),
-            ("semantic", SemanticFeatures(vectors, random_state)),
+            ("semantic", SemanticFeatures(vectors, random_state, tokenizer)),
         ],
         verbose_feature_names_out=False,
     )

@@ -13,20 +13,22 @@ from askonce.features.base import NamedFeatures
 from askonce.features.handcrafted import distances, wmd
 from askonce.features.progress import chunks
 from askonce.features.text.pairs import Pairs, as_pairs, distinct_texts, map_texts
-from askonce.features.text.strings import leading_part, tokens
+from askonce.features.text.strings import leading_part
+from askonce.features.text.tokenizers import tokenizer_named
 from askonce.features.word_vectors.vectors import CarriesVectors, VectorSource, fit_vectors
 
 # Small enough for a chunk's sentence vectors to stay in the processor's cache.
 _CHUNK_PAIRS = 1000
 
 
-def content_words(text: str) -> list[str]:
+def content_words(text: str, tokenizer: str = "plain") -> list[str]:
     """The tokens other than punctuation and stop words.
 
     >>> content_words("What's the best way to learn Python 3?")
     ['best', 'way', 'learn', 'python', '3']
     """
-    return [word for word in tokens(text) if word[0].isalnum() and word not in ENGLISH_STOP_WORDS]
+    words = tokenizer_named(tokenizer)(text)
+    return [word for word in words if word[0].isalnum() and word not in ENGLISH_STOP_WORDS]
 
 
 class SemanticFeatures(CarriesVectors, NamedFeatures):
@@ -36,6 +38,7 @@ class SemanticFeatures(CarriesVectors, NamedFeatures):
         vectors: A word2vec, GloVe or KeyedVectors file, a gensim download name, or None to train
             word2vec on the questions given to `fit`.
         random_state: The seed of that training.
+        tokenizer: "plain", or "treebank" for NLTK's tokens.
 
     >>> pairs = [("Do cats purr?", "Why do cats purr?"), ("Do cats purr?", "Do dogs bark?")]
     >>> movers_distance = SemanticFeatures().fit_transform(pairs)[:, 0]
@@ -45,14 +48,18 @@ class SemanticFeatures(CarriesVectors, NamedFeatures):
 
     names = wmd.NAMES + distances.NAMES
     learns = True
+    tokenizer = "plain"  # For pickles that have none.
 
-    def __init__(self, vectors: VectorSource = None, random_state: int | None = 0) -> None:
+    def __init__(
+        self, vectors: VectorSource = None, random_state: int | None = 0, tokenizer: str = "plain"
+    ) -> None:
         self.vectors = vectors
         self.random_state = random_state
+        self.tokenizer = tokenizer
 
     def fit(self, X: Any, y: Any = None) -> Self:
         texts, _ = distinct_texts(map_texts(leading_part, as_pairs(X)))
-        self.vectors_ = fit_vectors(self.vectors, texts, self.random_state)
+        self.vectors_ = fit_vectors(self.vectors, texts, self.random_state, self.tokenizer)
         return self
 
     def transform(self, X: Any) -> NDArray[np.float64]:
@@ -64,7 +71,7 @@ class SemanticFeatures(CarriesVectors, NamedFeatures):
         return features
 
     def _transform_chunk(self, pairs: Pairs) -> NDArray[np.float64]:
-        words = [content_words(text) for text in pairs.ravel().tolist()]
+        words = [content_words(text, self.tokenizer) for text in pairs.ravel().tolist()]
         jaccard = np.array(list(map(distances.jaccard_distance, words[::2], words[1::2])))
         counts, vectors = self._count_known(words)
         first, second = counts[::2], counts[1::2]

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from askonce.features.errors import ArgumentError, check_choice
 from askonce.features.text.pairs import as_pairs, distinct_texts
+from askonce.features.text.tokenizers import tokenizer_named
 from askonce.features.tfidf.ngrams import ANALYZERS
 
 
@@ -22,23 +23,33 @@ class SideBySideTfidf(TransformerMixin, BaseEstimator):
         analyzer: "char" or "word".
         ngram_range: The sizes of the shortest and the longest n-grams.
         max_terms: How many of the commonest terms get a column.
+        tokenizer: For words: None for runs of letters and digits, or "treebank" for NLTK's tokens.
 
     >>> SideBySideTfidf("word", (1, 1)).fit([("red fox", "red")]).get_feature_names_out().tolist()
     ['q1:fox', 'q1:red', 'q2:fox', 'q2:red']
     """
 
+    tokenizer: str | None = None  # For pickles that have none.
+
     def __init__(
-        self, analyzer: str = "char", ngram_range: tuple[int, int] = (2, 3), max_terms: int = 5000
+        self,
+        analyzer: str = "char",
+        ngram_range: tuple[int, int] = (2, 3),
+        max_terms: int = 5000,
+        tokenizer: str | None = None,
     ) -> None:
         self.analyzer = analyzer
         self.ngram_range = ngram_range
         self.max_terms = max_terms
+        self.tokenizer = tokenizer
 
     def fit(self, X: Any, y: Any = None) -> Self:
         check_tfidf_settings(self.analyzer, self.ngram_range, self.max_terms)
+        by_word = self.analyzer == "word"
         self.vectorizer_ = TfidfVectorizer(
             analyzer=self.analyzer,
-            token_pattern=r"\w+" if self.analyzer == "word" else None,
+            tokenizer=tokenizer_named(self.tokenizer) if by_word and self.tokenizer else None,
+            token_pattern=r"\w+" if by_word and not self.tokenizer else None,
             ngram_range=tuple(self.ngram_range),
             max_features=self.max_terms,
             dtype=np.float32,

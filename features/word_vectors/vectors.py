@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from askonce.features.errors import argument
-from askonce.features.text.strings import tokens
+from askonce.features.text.tokenizers import tokenizer_named
 from askonce.features.word_vectors.files import read_vectors
 from askonce.logs import get_logger
 
@@ -48,11 +48,13 @@ class CarriesVectors:
         return state
 
 
-def fit_vectors(source: VectorSource, texts: Sequence[str], seed: int | None) -> WordVectors:
+def fit_vectors(
+    source: VectorSource, texts: Sequence[str], seed: int | None, tokenizer: str = "plain"
+) -> WordVectors:
     """The vectors for a model that trains on these distinct texts."""
     if isinstance(source, WordVectors):
         return source
-    sentences = [tokens(text) for text in texts]
+    sentences = list(map(tokenizer_named(tokenizer), texts))
     if source is None:
         return _train(sentences, seed)
     keys, matrix = read_vectors(os.fspath(source))

@@ -73,11 +73,16 @@ class ClassicalEntry:
         steps: list[tuple[str, Any]]
         if self.uses_vectors:
             features = handcrafted_features(
-                resources.vectors, random_state=resources.seed, n_jobs=resources.jobs
+                resources.vectors,
+                random_state=resources.seed,
+                n_jobs=resources.jobs,
+                tokenizer="treebank" if is_paper else "plain",
             )
             steps = [("features", features)]
         else:
-            layout = SideBySideTfidf if is_paper else partial(TfidfAgreement, n_jobs=resources.jobs)
+            layout: Any = partial(TfidfAgreement, n_jobs=resources.jobs)
+            if is_paper:
+                layout = partial(SideBySideTfidf, tokenizer="treebank")
             analyzer = self.feature_set.removesuffix("_tfidf")
             steps = [("features", layout(analyzer, **_take(settings, "ngram_range", "max_terms")))]
         if self.feature_set == "top20":

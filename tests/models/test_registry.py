@@ -34,7 +34,9 @@ def test_wrong_settings_are_named(given, message):
 def test_the_papers_recipe():
     features, classifier = make_model("xgb_char_tfidf", recipe="paper").estimator
     assert isinstance(features, SideBySideTfidf)
-    assert features.get_params() == {"analyzer": "char", "ngram_range": (2, 3), "max_terms": 5000}
+    assert (features.analyzer, features.ngram_range, features.max_terms) == ("char", (2, 3), 5000)
+    words = make_model("xgb_word_tfidf", recipe="paper").estimator[0].fit([("I can't", "Pay?")])
+    assert {"q1:n't", "q2:?"} <= set(words.get_feature_names_out())
     assert classifier.get_params().items() >= {
         ("max_depth", 50),
         ("n_estimators", 80),
