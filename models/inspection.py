@@ -77,6 +77,12 @@ def pretraining_hashes(model: PairClassifier) -> NDArray[np.uint64]:
     return getattr(getattr(last, "anchor_", last), "trained_on", np.empty(0, dtype=np.uint64))
 
 
+def implied_hashes(model: PairClassifier) -> NDArray[np.uint64]:
+    """The hashes of the pairs that a network trained on because its given ones imply them."""
+    network = getattr(model.estimator_, "members_", {}).get("bte", model.estimator_)
+    return getattr(network, "implied_hashes_", np.empty(0, dtype=np.uint64))
+
+
 def _pipeline_in(model: PairClassifier) -> Any:
     return getattr(model.estimator_, "members_", {}).get("fusion", model.estimator_)
 

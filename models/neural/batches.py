@@ -1,6 +1,6 @@
 """Which examples each training step sees. A plan depends only on the seed and the epoch."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,3 +60,9 @@ def _take_turns(labels: NDArray[np.int64], seed: int, epoch: int) -> Rows:
         queue = np.random.default_rng(seed).permutation(np.flatnonzero(labels == label))
         halves.append(queue.take(np.arange(epoch * count, (epoch + 1) * count), mode="wrap"))
     return np.concatenate(halves)
+
+
+def shared_marks(tokens: Sequence[Hashable], others: Sequence[Hashable]) -> list[int]:
+    """1 for each token that the other question has too, else 0."""
+    shared = set(others)
+    return [int(token in shared) for token in tokens]

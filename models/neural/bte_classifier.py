@@ -1,7 +1,7 @@
 """Paper S's models as classifiers."""
 
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +9,7 @@ from askonce.features.encoders.tokenizer import word_piece_tokenizer
 from askonce.features.errors import check_choice
 from askonce.features.text.pairs import Pairs, map_texts
 from askonce.features.text.strings import encodable
-from askonce.models.neural.batches import Example
+from askonce.models.neural.batches import Example, shared_marks
 from askonce.models.neural.encoders import blank_encoder, load_encoder
 from askonce.models.neural.estimator import NeuralClassifier
 
@@ -31,14 +31,15 @@ class BteClassifier(NeuralClassifier):
     encoder: str = "bert-base-uncased"
     trainable_layers: int | None = None
     train_embeddings: bool = False
-    agreement: bool = True
+    layer_decay: float = 1.0
 
     def check_settings(self) -> None:
         super().check_settings()
         check_choice("head", self.head, HEADS)
         check_choice("setup", self.setup, SETUPS)
         self._check_range(Integral, 0, None, "trainable_layers?")
-        self._check_flags("train_embeddings", "agreement")
+        self._check_range(Real, 0.1, 1, "layer_decay")
+        self._check_flags("train_embeddings")
 
     def _start(self, pairs: Pairs) -> "Bte":
         encoder, self.config_, self.tokenizer_ = load_encoder(str(self.encoder))
@@ -70,7 +71,16 @@ class BteClassifier(NeuralClassifier):
             siamese=self.setup == "siamese",
             agreement=self.agreement,
             dropout=self.dropout,
+            mark_shared=self.mark_shared,
         )
+
+    def _suit_to(self, device: str, network: Any) -> None:
+        # Its fused attention takes no dropout in layers without gradients, as the frozen ones are.
+        if device == "mps" and self.dropout:
+            network.encoder.set_attn_implementation("eager")
+
+    def _rate_factors(self, network: Any) -> dict[Any, float]:
+        return {weight: self.layer_decay**depth for weight, depth in network.depths().items()}
 
     def _encode(self, pairs: Pairs) -> list[Example]:
         tokenizer = word_piece_tokenizer(self.tokenizer_, self.max_tokens)
@@ -79,7 +89,9 @@ class BteClassifier(NeuralClassifier):
             ids = [each.ids for each in tokenizer.encode_batch_fast(texts.ravel().tolist())]
             return list(zip(ids[::2], ids[1::2], strict=True))
         joined = tokenizer.encode_batch_fast(list(map(tuple, texts.tolist())))
-        return [(each.ids, each.type_ids) for each in joined]
+        if not self.mark_shared:
+            return [(each.ids, each.type_ids) for each in joined]
+        return [(each.ids, each.type_ids, _marks_of(each.ids)) for each in joined]
 
     def _usual_batch_and_rate(self, device: str) -> tuple[int, float]:
         # Small batches leave a GPU idle, and wide encoders diverge at a narrow one's rate.
@@ -91,3 +103,10 @@ class BteClassifier(NeuralClassifier):
         if "weights_" in state and Path(str(self.encoder)).exists():
             state["encoder"] = self.details_["encoder"]
         return state
+
+
+def _marks_of(joined: list[int]) -> list[int]:
+    # The closing token also ends the first question. RoBERTa's segment ids don't tell them apart.
+    middle = joined.index(joined[-1])
+    first, second = joined[:middle], joined[middle:]
+    return shared_marks(first, second) + shared_marks(second, first)

@@ -3,20 +3,22 @@
 import zlib
 from collections import Counter
 from dataclasses import dataclass
+from itertools import chain
 from numbers import Integral
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from askonce.features.text.pairs import Pairs, distinct_texts
-from askonce.features.text.strings import tokens
+from askonce.features.text.tokenizers import tokenizer_named
 from askonce.features.word_vectors.vectors import (
     CarriesVectors,
     VectorSource,
     WordVectors,
     fit_vectors,
 )
-from askonce.models.neural.batches import Example
+from askonce.models.neural.batches import Example, shared_marks
 from askonce.models.neural.estimator import NeuralClassifier
 
 if TYPE_CHECKING:
@@ -26,6 +28,11 @@ BRANCHES_AND_BLOCKS = {1: ("L", 1), 2: ("LG", 1), 3: ("LG", 4), 4: ("LGC", 5)}
 
 # Words outside the vocabulary are spread over these ids, so that two of them still differ.
 _RARE_WORD_IDS = 1000
+# About the spread of GloVe's values. Other vectors are scaled to it, so one learning rate fits all.
+_VECTOR_SPREAD = 0.4
+
+MARK_VALUES = ((-2.0,), (2.0,))
+"""A mark is one value beside the hundreds of a token's vector, so it is larger than they are."""
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -36,24 +43,24 @@ class DeepClassifier(CarriesVectors, NeuralClassifier):
     vectors: VectorSource = None
     width: int = 300
     min_count: int = 2
+    tokenizer: str = "plain"
     shared: bool = True
-    agreement: bool = True
 
     def check_settings(self) -> None:
         super().check_settings()
         self._check_range(Integral, 1, len(BRANCHES_AND_BLOCKS), "architecture")
         self._check_range(Integral, 1, None, "width", "min_count")
-        self._check_flags("shared", "agreement")
+        self._check_flags("shared")
 
     def _start(self, pairs: Pairs) -> "DeepNetwork":
         texts, _ = distinct_texts(pairs)
-        counts = Counter(word for text in texts for word in tokens(text))
+        counts = Counter(chain.from_iterable(map(tokenizer_named(self.tokenizer), texts)))
         common = (word for word, count in counts.items() if count >= self.min_count)
         self.vocabulary_ = {word: at for at, word in enumerate(common, start=_RARE_WORD_IDS)}
         self.vectors_ = (
             WordVectors({}, np.empty((0, 1), dtype=np.float32))
             if self.architecture == 1
-            else fit_vectors(self.vectors, texts, self.random_state)
+            else fit_vectors(self.vectors, texts, self.random_state, self.tokenizer)
         )
         return self._rebuild()
 
@@ -70,15 +77,32 @@ class DeepClassifier(CarriesVectors, NeuralClassifier):
             shared=self.shared,
             agreement=self.agreement,
             trim=not self.pad_to_max,
+            mark_shared=self.mark_shared,
         )
-        return DeepNetwork(shape, torch.tensor(self.vectors_.matrix))
+        return DeepNetwork(shape, torch.tensor(self.frozen_vectors()))
+
+    def frozen_vectors(self) -> NDArray[np.float32]:
+        """The word vectors as the network takes them, after a row of zeros for unknown words."""
+        matrix = self.vectors_.matrix
+        spread = np.sqrt(np.square(matrix).mean(dtype=np.float64)) if matrix.size else 1
+        scaled = matrix * np.float32(_VECTOR_SPREAD / max(spread, 1e-9))
+        return np.vstack([np.zeros((1, matrix.shape[1])), scaled], dtype=np.float32)
 
     def _encode(self, pairs: Pairs) -> list[Example]:
         texts, positions = distinct_texts(pairs)
+        tokens = tokenizer_named(self.tokenizer)
         sentences = [tokens(text)[: self.max_tokens] or [""] for text in texts]
         ids = [list(map(self._word_id, words)) for words in sentences]
         rows = [[self.vectors_.rows.get(word, -1) + 1 for word in words] for words in sentences]
-        return [(ids[a], ids[b], rows[a], rows[b]) for a, b in positions.tolist()]
+        return [
+            (ids[a], ids[b], rows[a], rows[b], *self._marks(sentences[a], sentences[b]))
+            for a, b in positions.tolist()
+        ]
+
+    def _marks(self, first: list[str], second: list[str]) -> Example:
+        return (
+            (shared_marks(first, second), shared_marks(second, first)) if self.mark_shared else ()
+        )
 
     def _word_id(self, word: str) -> int:
         known = self.vocabulary_.get(word)

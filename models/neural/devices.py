@@ -34,6 +34,16 @@ def mixed_precision_of(device: str) -> str:
     return "no"
 
 
+def is_out_of_memory(error: RuntimeError) -> bool:
+    """By its words, since MPS and cuBLAS raise no class of their own."""
+    return "out of memory" in str(error) or "ALLOC_FAILED" in str(error)
+
+
+def is_too_old(error: RuntimeError) -> bool:
+    """Whether torch was built without this GPU's kind, which shows only once it computes."""
+    return "no kernel image" in str(error)
+
+
 @contextmanager
 def torch_work(n_jobs: int) -> Iterator[None]:
     """Leave the caller's threads and random state as they were, and explain a full GPU."""
@@ -43,8 +53,11 @@ def torch_work(n_jobs: int) -> Iterator[None]:
         with torch.random.fork_rng(devices=[]):
             yield
     except RuntimeError as error:
-        # MPS raises no class of its own.
-        if "out of memory" not in str(error):
+        if is_too_old(error):
+            raise InputError(
+                f"This build of torch has no code for the GPU. Use {setting('device', 'cpu')}."
+            ) from error
+        if not is_out_of_memory(error):
             raise
         raise InputError(
             f"The GPU ran out of memory. Try {setting('batch_size', 8)}, fewer trainable_layers, "

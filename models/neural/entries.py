@@ -52,6 +52,7 @@ _DEEP: dict[str, Settings] = {
         "learning_rate": 1e-3,
         "sampling": "shuffled",
         "min_count": 1,
+        "tokenizer": "treebank",
         "shared": False,
     },
 }
@@ -75,6 +76,8 @@ class BteEntry:
     def defaults(self, recipe: str) -> Settings:
         settings = _settings_of(BteClassifier()) | _BTE[recipe]
         if self.setup == "siamese":
+            # A Siamese network reads each question without the other.
+            del settings["mark_shared"]
             return settings | {"max_tokens": 32}
         del settings["agreement"]
         return settings

@@ -11,16 +11,20 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.model_selection import train_test_split
 from sklearn.utils.validation import check_is_fitted
 
-from askonce.features.errors import ArgumentError
+from askonce.features.errors import ArgumentError, first_line
 from askonce.features.openmp import avoid_openmp_clash
 from askonce.features.text.pairs import Pairs, as_pairs
+from askonce.logs import get_logger
 from askonce.models.extras import require_extra
 from askonce.models.few_pairs import Examples
 from askonce.models.neural.batches import Example
+from askonce.models.neural.implied import hashes_of, implied_pairs
 from askonce.models.neural.settings import Checkpoint, Training
 
 if TYPE_CHECKING:
     from torch import nn
+
+logger = get_logger(__name__)
 
 LabelledTexts = tuple[Pairs, NDArray[np.int64]]
 
@@ -34,6 +38,7 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator, Training, ABC):
     """
 
     details_: dict[str, Any]
+    implied_hashes_: NDArray[np.uint64] = np.empty(0, dtype=np.uint64)
 
     @abstractmethod
     def _start(self, pairs: Pairs) -> "nn.Module":
@@ -51,6 +56,13 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator, Training, ABC):
     def _usual_batch_and_rate(self, device: str) -> tuple[int, float]:
         """The batch size and the learning rate to use where those settings are None."""
 
+    def _rate_factors(self, network: Any) -> dict[Any, float]:
+        """For the weights that learn at a share of the learning rate."""
+        return {}
+
+    def _suit_to(self, device: str, network: Any) -> None:
+        """Work around what a device can't train."""
+
     def fit(
         self,
         X: Any,
@@ -59,10 +71,13 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator, Training, ABC):
         checkpoint: Checkpoint | None = None,
         sample_weight: Any = None,
         start: "NeuralClassifier | None" = None,
+        held_out: NDArray[np.uint64] | None = None,
     ) -> Self:
         """Without `validation`, a share of the pairs is held out for stopping and calibration.
 
         `start` is a trained network of this shape, whose weights and vocabulary are taken over.
+        `held_out` has the hashes of the pairs that the model will be tested on. Without it, no
+        implied pairs are added, since one of them might be a test pair.
         """
         require_extra("neural")
         avoid_openmp_clash("torch")
@@ -76,26 +91,32 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator, Training, ABC):
         train = Examples(as_pairs(X), np.asarray(y, dtype=np.int64), sample_weight, len(y))
         if validation is None:
             train, validation = self._hold_out(train)
+        given, train = train, self._with_implied(train, validation, held_out)
         pairs, labels = train.pairs, train.labels
         weights = None if train.weights is None else train.weights / np.mean(train.weights)
         self.__dict__.pop("_network", None)
         self.details_ = {}
         with torch_work(self.n_jobs):
             torch.manual_seed(self.random_state)
-            network = self._start(pairs) if start is None else self._start_from(start)
+            network = self._start(given.pairs) if start is None else self._start_from(start)
+            self._suit_to(device, network)
             batch_size, rate = self._usual_batch_and_rate(device)
             batch_size = self.batch_size or batch_size
             rate = rate if self.learning_rate is None else self.learning_rate
-            valid = Labelled(self._encode(validation[0]), validation[1]) if validation else None
-            trainer = Trainer(network, self, device, batch_size, rate)
-            outcome = trainer.run(Labelled(self._encode(pairs), labels, weights), valid, checkpoint)
+            valid = Labelled(self.orders_of(validation[0]), validation[1]) if validation else None
+            trainer = Trainer(network, self, device, batch_size, rate, self._rate_factors(network))
+            outcome = trainer.run(
+                Labelled(self.orders_of(pairs), labels, weights), valid, checkpoint
+            )
         self.weights_ = {name: at.cpu().numpy() for name, at in network.state_dict().items()}
         self.calibration_ = outcome.calibration
+        self.implied_hashes_ = hashes_of(pairs[len(given.pairs) :])
         self.classes_ = np.array([0, 1])
         self.details_ |= {
             "epochs": outcome.history[-1]["epoch"],
-            "batch_size": batch_size,
-            "learning_rate": rate,
+            "batch_size": outcome.batch_size,
+            "learning_rate": outcome.learning_rate,
+            "implied_pairs": len(self.implied_hashes_),
             "trainable_parameters": sum(weight.numel() for weight in trainer.trainable),
             "training_seconds": outcome.seconds,
             "pairs_per_second": outcome.history[-1]["epoch"] * len(labels) / outcome.seconds,
@@ -108,15 +129,31 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator, Training, ABC):
         require_extra("neural")
         avoid_openmp_clash("torch")
         from askonce.models.neural.devices import torch_work
-        from askonce.models.neural.trainer import logits_of
 
         slope, offset = self.calibration_
         with torch_work(self.n_jobs):
-            duplicate = expit(slope * logits_of(self._network, self._encode(as_pairs(X))) + offset)
+            duplicate = expit(slope * self._logits(self.orders_of(as_pairs(X))) + offset)
         return np.column_stack([1 - duplicate, duplicate])
 
     def predict(self, X: Any) -> NDArray[np.int64]:
         return self.predict_proba(X).argmax(axis=1)
+
+    def orders_of(self, pairs: Pairs) -> list[list[Example]]:
+        """The pairs as the network reads them, and with `both_orders` the swapped pairs too."""
+        return [self._encode(each) for each in [pairs, pairs[:, ::-1]][: 1 + self.both_orders]]
+
+    def _logits(self, orders: list[list[Example]]) -> NDArray[np.float64]:
+        from askonce.models.neural.devices import is_out_of_memory, is_too_old
+        from askonce.models.neural.scoring import logits_of
+
+        try:
+            return logits_of(self._network, orders)
+        except RuntimeError as error:
+            if self.device == "cpu" or not (is_out_of_memory(error) or is_too_old(error)):
+                raise
+            logger.warning("The GPU can't run this model, so the CPU does: %s", first_line(error))
+        self.__dict__["_network"] = self._with_weights()
+        return logits_of(self._network, orders)
 
     @cached_property
     def _network(self) -> "nn.Module":
@@ -140,6 +177,21 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator, Training, ABC):
             raise ArgumentError(
                 "The network to go on from has another shape. Keep its model and its sizes."
             ) from error
+
+    def _with_implied(
+        self, train: Examples, validation: LabelledTexts | None, held_out: NDArray[np.uint64] | None
+    ) -> Examples:
+        if held_out is None or not self.implied_draws:
+            return train
+        if validation:
+            held_out = np.hstack([held_out, hashes_of(validation[0])])
+        pairs, rows = implied_pairs(
+            train.pairs, train.labels, self.implied_draws, held_out, self.random_state
+        )
+        logger.info("The training pairs' labels imply %s more", f"{len(rows):,}")
+        whole = train[np.hstack([np.arange(len(train.labels)), rows])]
+        whole.pairs[len(train.labels) :] = pairs
+        return whole
 
     def _hold_out(self, train: Examples) -> tuple[Examples, LabelledTexts | None]:
         labels = train.labels

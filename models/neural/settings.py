@@ -12,7 +12,10 @@ DEVICES = ("auto", "cpu", "cuda", "mps")
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class Training:
-    """How a network is trained. docs/neural.md explains each setting."""
+    """How a network is trained. docs/neural.md explains each setting.
+
+    A pickle that lacks a setting gets the value here, so a new one must be off by default.
+    """
 
     epochs: int = 2
     batch_size: int | None = None
@@ -22,6 +25,11 @@ class Training:
     decay: bool = True
     max_gradient_norm: float | None = 1.0
     sampling: str = "balanced"
+    implied_draws: int = 0
+    both_orders: bool = False
+    agreement: bool = True
+    mark_shared: bool = False
+    averaging: float = 0.0
     like_length: bool = True
     pad_to_max: bool = False
     validation_share: float = 0.1
@@ -40,11 +48,13 @@ class Training:
         check_choice("sampling", self.sampling, SAMPLINGS)
         check_choice("device", self.device, DEVICES)
         self._check_range(Integral, 1, None, "epochs", "checks_per_epoch", "patience?")
+        self._check_range(Integral, 0, 100, "implied_draws")
         self._check_range(Integral, 2, None, "batch_size?")
         self._check_range(Integral, 8, 512, "max_tokens")
         self._check_range(Real, 0, None, "learning_rate?", "weight_decay", "max_gradient_norm?")
-        self._check_range(Real, 0, 0.9, "warmup", "validation_share", "dropout")
+        self._check_range(Real, 0, 0.9, "warmup", "validation_share", "dropout", "averaging")
         self._check_flags("decay", "like_length", "pad_to_max", "calibrate", "mixed_precision")
+        self._check_flags("both_orders", "agreement", "mark_shared")
 
     def _check_range(self, kind: Any, least: float, most: float | None, *names: str) -> None:
         """A name that ends in `?` may also be None."""

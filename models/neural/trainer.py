@@ -2,40 +2,44 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from accelerate import Accelerator
 from accelerate.state import AcceleratorState
-from accelerate.utils import broadcast_object_list
+from accelerate.utils import InitProcessGroupKwargs, broadcast_object_list
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from askonce.features.errors import InputError, setting, worded
-from askonce.features.progress import chunks, report
+from askonce.features.progress import report
 from askonce.logs import get_logger
-from askonce.models.logistic import UNCALIBRATED, Logits, fit_calibration, mean_log_loss
+from askonce.models.logistic import UNCALIBRATED, fit_calibration, mean_log_loss
 from askonce.models.neural.batches import Example, Rows, lengths_of, plan_epoch, steps_per_epoch
 from askonce.models.neural.devices import mixed_precision_of
 from askonce.models.neural.networks.layers import collate
+from askonce.models.neural.scoring import logits_of
 from askonce.models.neural.settings import Checkpoint, Training
 
 logger = get_logger(__name__)
 
 SMALL_ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
-_SCORING_BATCH = 128
+# The other processes wait while the first scores, saves, or makes the ensemble's other part.
+_LONGEST_WAIT = timedelta(days=7)
 _LONG_RUN_SECONDS = 3600
 _TIMED_STEPS = 5
 
 
 class Labelled(NamedTuple):
-    """Examples and their 0/1 labels."""
+    """The pairs' examples in each order that the network reads, and their 0/1 labels."""
 
-    examples: Sequence[Example]
+    orders: Sequence[Sequence[Example]]
     labels: NDArray[np.int64]
     weights: NDArray[np.float64] | None = None
 
@@ -44,12 +48,16 @@ class Labelled(NamedTuple):
 class Outcome:
     """How far training has come, and the best that it has found."""
 
+    batch_size: int
+    learning_rate: float
     step: int = 0
     seconds: float = 0
     losses: list[float] = field(default_factory=list)
+    accuracies: list[float] = field(default_factory=list)
     history: list[dict[str, float]] = field(default_factory=list)
     best_loss: float = math.inf
     best_weights: dict[str, Tensor] = field(default_factory=dict)
+    averages: dict[str, Tensor] = field(default_factory=dict)
     checks_since_best: int = 0
     calibration: tuple[float, float] = UNCALIBRATED
 
@@ -61,22 +69,33 @@ class Trainer:
     """
 
     def __init__(
-        self, network: nn.Module, settings: Training, device: str, batch_size: int, rate: float
+        self,
+        network: nn.Module,
+        settings: Training,
+        device: str,
+        batch_size: int,
+        rate: float,
+        rate_factors: Mapping[nn.Parameter, float],
     ) -> None:
-        self.settings, self.batch_size, self.peak_rate = settings, batch_size, rate
+        self.settings = settings
         precision = mixed_precision_of(device) if settings.mixed_precision else "no"
         # accelerate keeps one state for the process, and refuses a second model's other choices.
         AcceleratorState._reset_state(reset_partial_state=True)
-        self.accelerator = Accelerator(cpu=device == "cpu", mixed_precision=precision)
+        waiting = InitProcessGroupKwargs(timeout=_LONGEST_WAIT)
+        self.accelerator = Accelerator(
+            cpu=device == "cpu", mixed_precision=precision, kwargs_handlers=[waiting]
+        )
         network.to(self.accelerator.device)
         self.trainable = [weight for weight in network.parameters() if weight.requires_grad]
-        optimizer = torch.optim.AdamW(
-            self.trainable, rate, weight_decay=settings.weight_decay, fused=True
-        )
+        by_factor: dict[float, list[nn.Parameter]] = {}
+        for weight in self.trainable:
+            by_factor.setdefault(rate_factors.get(weight, 1), []).append(weight)
+        groups = [{"params": weights, "factor": factor} for factor, weights in by_factor.items()]
+        optimizer = torch.optim.AdamW(groups, rate, weight_decay=settings.weight_decay, fused=True)
         # With several processes, `synchronised` averages their gradients.
         self.network = network
         self.synchronised, self.optimizer = self.accelerator.prepare(network, optimizer)
-        self.outcome = Outcome()
+        self.outcome = Outcome(batch_size, rate)
         if (ranks := self.accelerator.num_processes) > 1:
             device += f" in {ranks} processes"
         logger.info(
@@ -90,16 +109,19 @@ class Trainer:
     ) -> Outcome:
         """Train, and leave the network with its best weights, or without patience its last."""
         settings = self.settings
-        per_epoch = steps_per_epoch(len(train.labels), self.batch_size)
+        state = checkpoint and self._from_main(checkpoint.load)
+        if state:
+            # With its batch size and rate, since the usual ones differ between devices.
+            self._restore(state)
+        outcome = self.outcome
+        per_epoch = steps_per_epoch(len(train.labels), outcome.batch_size)
         total = per_epoch * settings.epochs
         checks = settings.checks_per_epoch * settings.epochs
         check_steps = {math.ceil(total * check / checks) for check in range(1, checks + 1)}
-        lengths = lengths_of(train.examples) if settings.like_length else None
-        if checkpoint and (state := self._from_main(checkpoint.load)):
-            self._restore(state)
-            logger.info("Resuming at step %d of %d", self.outcome.step, total)
+        lengths = lengths_of(train.orders[0]) if settings.like_length else None
+        if state:
+            logger.info("Resuming at step %d of %d", outcome.step, total)
 
-        outcome = self.outcome
         batches: list[Rows] = []
         durations = []
         while outcome.step < total and outcome.checks_since_best != settings.patience:
@@ -109,26 +131,29 @@ class Trainer:
                 batches = plan_epoch(
                     train.labels,
                     lengths,
-                    batch_size=self.batch_size,
+                    batch_size=outcome.batch_size,
                     sampling=settings.sampling,
                     seed=settings.random_state,
                     epoch=epoch,
                 )
-            self._step(train, batches[position], total)
+            self._step(train, batches[position], epoch, total)
+            if settings.averaging:
+                self._average(max(1 / outcome.step, min(1 / (settings.averaging * total), 1)))
             durations.append(time.perf_counter() - start)
             outcome.seconds += durations[-1]
             if len(durations) == _TIMED_STEPS:
                 self._warn_if_long(float(np.median(durations)) * (total - outcome.step))
             report("Training", outcome.step, total)
             if outcome.step in check_steps:
-                self._check(valid, outcome.step / per_epoch)
+                with self._averaged():
+                    self._check(valid, outcome.step / per_epoch)
             if checkpoint and self.accelerator.is_main_process and checkpoint.is_due():
                 checkpoint.save(self._state())
         report("Training", total, total)
         self.network.load_state_dict(outcome.best_weights, strict=False)
         return outcome
 
-    def _step(self, train: Labelled, rows: Rows, total: int) -> None:
+    def _step(self, train: Labelled, rows: Rows, epoch: int, total: int) -> None:
         settings, step, device = self.settings, self.outcome.step, self.accelerator.device
         rank, ranks = self.accelerator.process_index, self.accelerator.num_processes
         torch.manual_seed(settings.random_state * 2**24 + step * ranks + rank)
@@ -136,10 +161,14 @@ class Trainer:
         # needs two pairs, and a batch too small for that is done whole by each.
         own = rows[rank::ranks] if len(rows) >= 2 * ranks else rows
         share = 1 if own is rows else len(own) * ranks / len(rows)
+        rate = self.outcome.learning_rate * rate_factor(
+            step, total, settings.warmup, settings.decay
+        )
         for group in self.optimizer.param_groups:
-            group["lr"] = self.peak_rate * rate_factor(step, total, settings.warmup, settings.decay)
+            group["lr"] = rate * group["factor"]
         width = settings.max_tokens if settings.pad_to_max else 0
-        batch = collate([train.examples[at] for at in own], device, width)
+        examples = [train.orders[(at + epoch) % len(train.orders)][at] for at in own]
+        batch = collate(examples, device, width)
         logits = self.synchronised.train()(*batch)
         targets = torch.as_tensor(train.labels[own], dtype=torch.float32, device=device)
         weights = None if train.weights is None else targets.new_tensor(train.weights[own])
@@ -150,20 +179,39 @@ class Trainer:
         self.optimizer.step()
         self.optimizer.zero_grad()
         self.outcome.losses.append(loss.item())
+        self.outcome.accuracies.append(((logits >= 0) == targets).float().mean().item())
         self.outcome.step += 1
+
+    def _average(self, share: float) -> None:
+        """Move the running average of the weights so far towards the present ones."""
+        averages = self.outcome.averages
+        for name, weight in self._changing().items():
+            if name in averages and weight.is_floating_point():
+                averages[name] = averages[name].to(weight.device).lerp_(weight, share)
+            else:
+                averages[name] = weight.clone()
+
+    @contextmanager
+    def _averaged(self) -> Iterator[None]:
+        present = self._changing_weights() if self.outcome.averages else {}
+        self.network.load_state_dict(self.outcome.averages, strict=False)
+        yield
+        self.network.load_state_dict(present, strict=False)
 
     def _check(self, valid: Labelled | None, epoch: float) -> None:
         """Add a point to the learning curve, and keep the weights if they are the best so far."""
         outcome = self.outcome
         point = {"epoch": epoch, "training_loss": float(np.mean(outcome.losses))}
+        point["training_accuracy"] = float(np.mean(outcome.accuracies))
         outcome.history.append(point)
-        outcome.losses.clear()
+        outcome.losses, outcome.accuracies = [], []
         weights = self._changing_weights()
         if not all(weight.isfinite().all() for weight in weights.values()):
             raise InputError(f"Training diverged. Try a lower {setting('learning_rate')}.")
         if valid is None:
+            outcome.best_weights = weights
             return
-        logits = self._from_main(lambda: logits_of(self.network, valid.examples))
+        logits = self._from_main(lambda: logits_of(self.network, valid.orders))
         calibrate = self.settings.calibrate
         slope, offset = fit_calibration(logits, valid.labels) if calibrate else UNCALIBRATED
         # Judged after calibration: a network can grow overconfident while it still ranks better.
@@ -193,11 +241,14 @@ class Trainer:
             )
 
     def _changing_weights(self) -> dict[str, Tensor]:
+        return {name: weight.to("cpu", copy=True) for name, weight in self._changing().items()}
+
+    def _changing(self) -> dict[str, Tensor]:
         frozen = {
             name for name, weight in self.network.named_parameters() if not weight.requires_grad
         }
         weights = self.network.state_dict()
-        return {name: weights[name].to("cpu", copy=True) for name in weights if name not in frozen}
+        return {name: weights[name] for name in weights if name not in frozen}
 
     def _state(self) -> dict[str, Any]:
         scaler = self.accelerator.scaler
@@ -222,15 +273,3 @@ def rate_factor(step: int, total: int, warmup: float, decay: bool) -> float:
     if step < rising:
         return (step + 1) / rising
     return (total - step) / (total - rising) if decay else 1
-
-
-def logits_of(network: nn.Module, examples: Sequence[Example]) -> Logits:
-    """Score in batches of like length, on the network's device."""
-    device = next(network.parameters()).device
-    order = np.argsort(lengths_of(examples), kind="stable")
-    logits = np.empty(len(examples))
-    with torch.no_grad():
-        for rows in chunks("Running the network", len(order), _SCORING_BATCH):
-            batch = collate([examples[at] for at in order[rows]], device)
-            logits[order[rows]] = network.eval()(*batch).float().cpu().numpy()
-    return logits

@@ -38,11 +38,12 @@ class Ensemble(ClassifierMixin, BaseEstimator):
         checkpoint: Checkpoint | None = None,
         trained: Mapping[str, Any] | None = None,
         sample_weight: Any = None,
+        held_out: NDArray[np.uint64] | None = None,
     ) -> Self:
         """Stack on `validation`, else on a held-out share.
 
         `trained` has members that are fitted already. The caller vouches that they have not
-        trained on the stacking pairs.
+        trained on the stacking pairs. `held_out` is the network's.
         """
         train = Examples(as_pairs(X), np.asarray(y), sample_weight, len(y))
         if validation is None:
@@ -52,8 +53,8 @@ class Ensemble(ClassifierMixin, BaseEstimator):
         for name in ("fusion", "bte"):
             if name not in self.members_:
                 member = clone(getattr(self, name))
-                stops_early = has_fit_parameter(member, "validation")
-                extras = {"validation": validation, "checkpoint": checkpoint} if stops_early else {}
+                extras = {"validation": validation, "checkpoint": checkpoint, "held_out": held_out}
+                extras = {key: extras[key] for key in extras if has_fit_parameter(member, key)}
                 self.members_[name] = member.fit(
                     train.pairs, train.labels, **extras, **train.weights_for(member)
                 )

@@ -89,6 +89,8 @@ class _Alone:
         extras: dict[str, Any] = {"trained": members} if members else {}
         if has_fit_parameter(model.estimator, "checkpoint"):
             extras["checkpoint"] = checkpoint
+        if has_fit_parameter(model.estimator, "held_out"):
+            extras["held_out"] = self._split.test.hashes
         validation = (valid.pairs, valid.labels) if valid else None
         model.fit(train.pairs, train.labels, validation, start=_start_of(planned), **extras)
         parents = [run for _, run in reused.values()]

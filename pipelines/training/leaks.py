@@ -9,7 +9,7 @@ import numpy as np
 from askonce.features.errors import ArgumentError
 from askonce.logs import get_logger
 from askonce.models import PairClassifier
-from askonce.models.inspection import pretraining_hashes
+from askonce.models.inspection import implied_hashes, pretraining_hashes
 from askonce.models.ours.anchored import starting_score
 from askonce.models.ours.ensemble import stacking_rows
 from askonce.models.ours.entries import REUSE_SETTINGS, fusion_key
@@ -46,7 +46,7 @@ def without_leaking_start(planned: Planned, design: Design) -> Planned:
 def seen_pair_hashes(split: Split, model: PairClassifier, parents: Sequence[Run]) -> dict[str, Any]:
     """What a new run records: its own pairs, and those of all that it was built on."""
     parts = {
-        "train": [split.train.hashes, pretraining_hashes(model)],
+        "train": [split.train.hashes, pretraining_hashes(model), implied_hashes(model)],
         "valid": [(split.valid or split.train[:0]).hashes],
     }
     inherited = list(filter(None, (parent.pair_hashes() for parent in parents)))

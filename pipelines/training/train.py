@@ -38,9 +38,13 @@ def train_models(job: Job, plan: Sequence[Planned]) -> tuple[list[Run], list[str
 def help_to_train(job: Job, plan: Sequence[Planned]) -> None:
     """The part of a launcher's other processes: they train the networks too, and save nothing."""
     networks = [each for each in _schedule(job, plan)[1].get(None, []) if each.entry.uses_torch]
+    trials = [Trial(planned, number) for number, planned in enumerate(networks)]
     for stage in job.design.stages:
-        for planned in networks:
-            fitter_for(job, stage.split, [planned]).fit(planned)
+        for trial in trials:
+            # The first process reports it. If this one ended, the launcher would kill them all.
+            with _Failures().caught_for([trial]):
+                fitter_for(job, stage.split, [trial.planned]).fit(trial.planned)
+        trials = [trial for trial in trials if not trial.has_failed]
 
 
 def _fit_stage(

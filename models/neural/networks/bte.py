@@ -46,10 +46,20 @@ class MeanHead(nn.Module):
 
 
 class Bte(nn.Module):
-    """Takes two questions' ids if `siamese`, else the joined pair's ids and segment ids."""
+    """Takes two questions' ids if `siamese`, else the joined pair's ids and segment ids.
+
+    With `mark_shared`, the marks of the joined pair's tokens follow.
+    """
 
     def __init__(
-        self, encoder: Any, *, head: str, siamese: bool, agreement: bool, dropout: float
+        self,
+        encoder: Any,
+        *,
+        head: str,
+        siamese: bool,
+        agreement: bool,
+        dropout: float,
+        mark_shared: bool,
     ) -> None:
         super().__init__()
         if hasattr(encoder, "pooler"):
@@ -58,18 +68,21 @@ class Bte(nn.Module):
         self.head = (ConvolutionHead if head == "cnn" else MeanHead)(encoder.config.hidden_size)
         width = merged_width(self.head.width, agreement) if siamese else self.head.width
         self.output = nn.Sequential(nn.Dropout(), nn.Linear(width, 2))
+        if mark_shared:
+            # From zero, so that training starts at the pretrained encoder.
+            self.mark = nn.Parameter(torch.zeros(encoder.get_input_embeddings().embedding_dim))
         for module in self.modules():
             if isinstance(module, nn.Dropout):
                 module.p = dropout
 
-    def forward(self, first: Padded, second: Padded) -> Tensor:
+    def forward(self, first: Padded, second: Padded, marks: Padded | None = None) -> Tensor:
         if self.siamese:
             u, v = self._encode(stack(first, second)).chunk(2)
             vector = merge(u, v, self.agreement)
         elif getattr(self.encoder.config, "type_vocab_size", 0) > 1:
-            vector = self._encode(first, token_type_ids=second.ids)
+            vector = self._encode(first, marks, token_type_ids=second.ids)
         else:
-            vector = self._encode(first)
+            vector = self._encode(first, marks)
         # A softmax over two classes is the sigmoid of their difference.
         other, duplicate = self.output(vector).unbind(dim=1)
         return duplicate - other
@@ -80,8 +93,7 @@ class Bte(nn.Module):
         if n_layers == depth:
             self.encoder.embeddings.requires_grad_(embeddings)
             return
-        stacks = (m for m in self.encoder.modules() if isinstance(m, nn.ModuleList))
-        layers = next((layers for layers in stacks if len(layers) == depth), None)
+        layers = self._layers()
         if layers is None or n_layers > depth:
             least = depth if layers is None else 0
             raise ArgumentError(f"trainable_layers takes {least} to {depth} with this encoder.")
@@ -89,7 +101,22 @@ class Bte(nn.Module):
         for layer in list(layers)[depth - n_layers :]:
             layer.requires_grad_(True)
 
-    def _encode(self, text: Padded, **segments: Tensor) -> Tensor:
+    def depths(self) -> dict[nn.Parameter, int]:
+        """How many layers of the encoder lie above each of its weights."""
+        layers = list(self._layers() or [])
+        parts = [*reversed(layers), self.encoder.embeddings]
+        return {weight: at for at, part in enumerate(parts) for weight in part.parameters()}
+
+    def _layers(self) -> nn.ModuleList | None:
+        stacks = (m for m in self.encoder.modules() if isinstance(m, nn.ModuleList))
+        depth = self.encoder.config.num_hidden_layers
+        return next((layers for layers in stacks if len(layers) == depth), None)
+
+    def _encode(self, text: Padded, marks: Padded | None = None, **segments: Tensor) -> Tensor:
         ids = text.ids.masked_fill(~text.mask, self.encoder.config.pad_token_id or 0)
-        states = self.encoder(input_ids=ids, attention_mask=text.mask.long(), **segments)
+        tokens = {"input_ids": ids}
+        if marks is not None:
+            added = marks.ids[:, :, None] * self.mark
+            tokens = {"inputs_embeds": self.encoder.get_input_embeddings()(ids) + added}
+        states = self.encoder(**tokens, attention_mask=text.mask.long(), **segments)
         return self.head(states.last_hidden_state, text.mask)

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from askonce.models.neural.deep_classifier import MARK_VALUES
 from askonce.models.neural.networks.layers import Padded, merge, merged_width, stack
 
 _FILTERS = 64
 _FILTER_WIDTH = 5
 _LENGTH_GROUPS = 4
-# About the spread of GloVe's values. Other vectors are scaled to it, so one learning rate fits all.
-_VECTOR_SPREAD = 0.4
 
 
 @dataclass(frozen=True)
@@ -26,6 +25,7 @@ class Shape:
     shared: bool
     agreement: bool
     trim: bool
+    mark_shared: bool
 
 
 class LstmBranch(nn.Module):
@@ -37,21 +37,23 @@ class LstmBranch(nn.Module):
         self.embedding = nn.Embedding(shape.vocabulary, shape.width)
         nn.init.normal_(self.embedding.weight, std=0.1)
         self.dropout = nn.Dropout(shape.dropout)
-        self.lstm = nn.LSTM(shape.width, shape.width, batch_first=True)
+        self.lstm = nn.LSTM(shape.width + shape.mark_shared, shape.width, batch_first=True)
 
-    def forward(self, words: Padded) -> Tensor:
+    def forward(self, words: Padded, marks: Tensor) -> Tensor:
         lengths = words.mask.sum(dim=1)
         if not self.trim:
-            return self._last_states(words.ids, lengths)
+            return self._last_states(words.ids, marks, lengths)
         # Whole batches of like length would skew the batch norms, so the grouping happens here.
         order = lengths.argsort(stable=True)
-        groups = order.chunk(_LENGTH_GROUPS)
-        states = [self._last_states(words.ids[at, : lengths[at[-1]]], lengths[at]) for at in groups]
+        states = []
+        for rows in order.chunk(_LENGTH_GROUPS):
+            real = rows, slice(int(lengths[rows[-1]]))
+            states.append(self._last_states(words.ids[real], marks[real], lengths[rows]))
         return torch.cat(states)[order.argsort()]
 
-    def _last_states(self, ids: Tensor, lengths: Tensor) -> Tensor:
-        states, _ = self.lstm(self.dropout(self.embedding(ids)))
-        return states[torch.arange(len(ids), device=ids.device), lengths - 1]
+    def _last_states(self, ids: Tensor, marks: Tensor, lengths: Tensor) -> Tensor:
+        states, _ = self.lstm(torch.cat([self.dropout(self.embedding(ids)), marks], dim=2))
+        return states[torch.arange(ids.shape[0], device=ids.device), lengths - 1]
 
 
 class SumBranch(nn.Module):
@@ -91,25 +93,26 @@ class QuestionEncoder(nn.Module):
         super().__init__()
         self.lstm = LstmBranch(shape)
         kinds = {"G": SumBranch, "C": ConvolutionBranch}
-        self.frozen = nn.ModuleList(kinds[name](shape, vector_width) for name in shape.branches[1:])
+        width = vector_width + shape.mark_shared
+        self.frozen = nn.ModuleList(kinds[name](shape, width) for name in shape.branches[1:])
 
-    def forward(self, words: Padded, vectors: Tensor) -> Tensor:
-        others = (branch(vectors, words.mask) for branch in self.frozen)
-        return torch.cat([self.lstm(words), *others], dim=1)
+    def forward(self, words: Padded, vectors: Tensor, marks: Tensor) -> Tensor:
+        """`marks` has one more value for each token, or none."""
+        marked = torch.cat([vectors, marks], dim=2)
+        others = (branch(marked, words.mask) for branch in self.frozen)
+        return torch.cat([self.lstm(words, marks), *others], dim=1)
 
 
 class DeepNetwork(nn.Module):
-    """Takes each question's word ids, then each one's rows in `vectors`, counted from 1."""
+    """Takes each question's word ids, then each one's rows in `vectors`, counted from 1, and then
+    with `mark_shared` each one's marks."""
 
     vectors: Tensor
 
     def __init__(self, shape: Shape, vectors: Tensor) -> None:
         super().__init__()
         self.shape = shape
-        spread = vectors.square().mean().sqrt().nan_to_num(1).clamp(min=1e-9)
-        unknown = vectors.new_zeros(1, vectors.shape[1])
-        scaled = torch.cat([unknown, vectors * (_VECTOR_SPREAD / spread)])
-        self.register_buffer("vectors", scaled, persistent=False)
+        self.register_buffer("vectors", vectors, persistent=False)
         self.encoders = nn.ModuleList(
             QuestionEncoder(shape, vectors.shape[1]) for _ in range(1 if shape.shared else 2)
         )
@@ -121,10 +124,17 @@ class DeepNetwork(nn.Module):
             width = shape.width
         self.top.append(nn.Linear(width, 1))
 
-    def forward(self, a: Padded, b: Padded, a_rows: Padded, b_rows: Padded) -> Tensor:
+    def forward(self, *parts: Padded) -> Tensor:
+        first, second = parts[::2], parts[1::2]
         if self.shape.shared:
-            u, v = self.encoders[0](stack(a, b), self.vectors[stack(a_rows, b_rows).ids]).chunk(2)
+            u, v = self._encode(self.encoders[0], *map(stack, first, second)).chunk(2)
         else:
-            u = self.encoders[0](a, self.vectors[a_rows.ids])
-            v = self.encoders[1](b, self.vectors[b_rows.ids])
+            u, v = self._encode(self.encoders[0], *first), self._encode(self.encoders[1], *second)
         return self.top(merge(u, v, self.shape.agreement))[:, 0]
+
+    def _encode(
+        self, encoder: nn.Module, words: Padded, rows: Padded, marks: Padded | None = None
+    ) -> Tensor:
+        vectors = self.vectors[rows.ids]
+        values = vectors[:, :, :0] if marks is None else vectors.new_tensor(MARK_VALUES)[marks.ids]
+        return encoder(words, vectors, values)

@@ -1,13 +1,18 @@
+import pickle
+from copy import deepcopy
+
 import numpy as np
 import pytest
 
 pytest.importorskip("torch")
 
 import torch
+from accelerate import Accelerator
 from sklearn.metrics import log_loss
 
 from askonce.features import InputError
-from askonce.models.neural import devices, trainer
+from askonce.models.neural import devices, scoring, trainer
+from askonce.models.neural.bte_classifier import BteClassifier
 from benchmarks.toys import colour_task
 
 TASK = colour_task(200)
@@ -84,3 +89,68 @@ def test_a_device_that_is_not_there(monkeypatch):
 def test_divergence_is_an_error_and_not_a_model(quick_model):
     with pytest.raises(InputError, match="learning_rate"):
         quick_model("bte_mean_matched", learning_rate=1e30).fit(*TASK)
+
+
+def test_resuming_keeps_the_batch_size_of_the_device_that_began(quick_model, monkeypatch):
+    class Memory:
+        state = None
+
+        def load(self):
+            return self.state
+
+        def is_due(self):
+            return True
+
+        def save(self, state):
+            if state["outcome"]["step"] == 20:
+                self.state = deepcopy(state)
+
+    model, checkpoint = quick_model("bte_mean_matched", epochs=6, patience=None), Memory()
+    expected = model.fit(*TASK, checkpoint=checkpoint).predict_proba(TASK[0])
+    monkeypatch.setattr(BteClassifier, "_usual_batch_and_rate", lambda *_: (64, 1e-3))
+    details = model.fit(*TASK, checkpoint=checkpoint).estimator_.details_
+    assert (details["batch_size"], details["epochs"]) == (32, 6)
+    np.testing.assert_array_equal(model.predict_proba(TASK[0]), expected)
+
+
+def test_other_processes_wait_for_days(quick_model, monkeypatch):
+    made = []
+    monkeypatch.setattr(
+        trainer, "Accelerator", lambda **how: made.append(Accelerator(**how)) or made[-1]
+    )
+    quick_model("deep_arch1").fit(*TASK)
+    assert made[0].init_handler.to_kwargs()["timeout"].days >= 1
+
+
+def test_mps_gets_the_attention_that_takes_dropout_without_gradients(quick_model):
+    estimator = quick_model("bte_cnn_matched", "paper", trainable_layers=1).estimator
+    for device, attention in (("cuda", "sdpa"), ("mps", "eager")):
+        estimator.details_ = {}
+        estimator._suit_to(device, network := estimator._start(TASK[0]))
+        assert network.encoder.config._attn_implementation == attention
+
+
+def test_scoring_takes_smaller_batches_on_a_crowded_gpu(quick_model, monkeypatch):
+    model = quick_model("deep_arch1").fit(*TASK)
+    expected, collate = model.predict_proba(TASK[0]), scoring.collate
+
+    def crowded(batch, device):
+        if len(batch) > 20:
+            raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 20.00 MiB")
+        return collate(batch, device)
+
+    monkeypatch.setattr(scoring, "collate", crowded)
+    np.testing.assert_allclose(model.predict_proba(TASK[0]), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("fault", ["out of memory", "no kernel image is available for execution"])
+def test_scoring_moves_to_the_cpu_from_a_full_or_old_gpu(quick_model, monkeypatch, caplog, fault):
+    def failing(_):
+        raise RuntimeError(f"CUDA error: {fault}")
+
+    model = quick_model("deep_arch1").fit(*TASK)
+    loaded, expected = pickle.loads(pickle.dumps(model)), model.predict_proba(TASK[0])
+    monkeypatch.setattr(devices, "choose_device", failing)
+    for _ in range(2):
+        np.testing.assert_allclose(loaded.predict_proba(TASK[0]), expected, atol=1e-5)
+    assert caplog.text.count("so the CPU does") == 1
