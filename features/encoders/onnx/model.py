@@ -82,12 +82,12 @@ def run_in_batches(
     n_jobs: int | None,
 ) -> NDArray[np.float16]:
     """`run`'s row for each sequence, rounded as it is stored, so a warm cache changes nothing."""
-    batches = _of_equal_length(sequences, batch_tokens)
+    batches = of_equal_length(sequences, batch_tokens)
     results = in_threads(run, ([sequences[row] for row in rows] for rows in batches), n_jobs)
     return np.vstack(list(results))[np.argsort(list(chain(*batches)))].astype(np.float16)
 
 
-def _of_equal_length(sequences: Sequence[TokenIds], tokens: int) -> list[list[int]]:
+def of_equal_length(sequences: Sequence[Sequence[int]], tokens: int) -> list[list[int]]:
     """Positions in batches that need no padding: of up to so many tokens, or else one text."""
     rows_of: dict[int, list[int]] = {}
     for row, ids in enumerate(sequences):

@@ -18,7 +18,7 @@ VERSION = 1
 PRECISIONS = ("int8", "mixed", "float")
 """Quickest first. `mixed` keeps in float the one step whose inputs have large outliers."""
 
-_IDS = "input_ids"
+IDS = "input_ids"
 _END = 2**40
 
 
@@ -27,13 +27,27 @@ def deberta_classifier(config: Mapping[str, Any], weights: Mapping[str, Weights]
     model = _Deberta(config, {name.removeprefix("deberta."): weights[name] for name in weights})
     first = model.last_layer(first_token_only=True)
     pooled = model.graph("Gelu", model.linear(first, "pooler.dense", int8=False))
-    return model.graph.serialised([_IDS], model.linear(pooled, "classifier", int8=False))
+    return model.graph.serialised([IDS], model.linear(pooled, "classifier", int8=False))
 
 
 def token_encoder(
     config: Mapping[str, Any], weights: Mapping[str, Weights], precision: str
 ) -> bytes:
     """BERT, RoBERTa, XLM-R or MPNet, with a vector for each token, in one of `PRECISIONS`."""
+    graph, tokens = token_graph(config, weights, precision, {})
+    return graph.serialised([IDS], tokens)
+
+
+def token_graph(
+    config: Mapping[str, Any],
+    weights: Mapping[str, Weights],
+    precision: str,
+    tables: Mapping[str, Weights],
+) -> tuple[Graph, str]:
+    """That network, to build on, and its output.
+
+    `tables` names more inputs. Each picks a row of its table to add to each token's embedding.
+    """
     families = {"bert": _Bert, "roberta": _Roberta, "xlm-roberta": _Roberta, "mpnet": _Mpnet}
     family = config.get("model_type")
     if family not in families:
@@ -48,7 +62,8 @@ def token_encoder(
         for name, tensor in weights.items()
     }
     model = families[family](config, named, precision)
-    return model.graph.serialised([_IDS], model.by_text(model.last_layer()))
+    model.tables = tables
+    return model.graph, model.by_text(model.last_layer())
 
 
 class _Transformer:
@@ -58,6 +73,7 @@ class _Transformer:
     attention_output = "output.dense"
     attention_norm = "output.LayerNorm"
     score_terms = 1
+    tables: Mapping[str, Weights] = {}
 
     def __init__(
         self, config: Mapping[str, Any], weights: Mapping[str, Weights], precision: str = "int8"
@@ -65,7 +81,7 @@ class _Transformer:
         self.config, self.weights, self.precision = config, weights, precision
         self.graph = Graph(int8=precision != "float")
         self.width, self.heads = config["hidden_size"], config["num_attention_heads"]
-        self.shape = self.graph("Shape", _IDS)
+        self.shape = self.graph("Shape", IDS)
         self.length = self.graph("Slice", self.shape, [1], [2])
 
     def with_positions(self, tokens: str) -> str:
@@ -80,7 +96,9 @@ class _Transformer:
         """A row for each token, or for each text's first, which saves most of the last layer."""
         op, layers = self.graph, self.config["num_hidden_layers"]
         table = self.weights["embeddings.word_embeddings.weight"]
-        rows = self.with_positions(op.lookup(table, op("Reshape", _IDS, [-1])))
+        rows = self.with_positions(op.lookup(table, op("Reshape", IDS, [-1])))
+        for name, added in self.tables.items():
+            rows = op("Add", rows, op("Gather", added, op("Reshape", name, [-1])))
         rows = self._norm(rows, "embeddings.LayerNorm")
         for number in range(layers):
             layer = f"encoder.layer.{number}."

@@ -1,0 +1,1 @@
+"""A trained network without torch: its text encoders on ONNX Runtime, and its top in NumPy."""
