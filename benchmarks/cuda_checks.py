@@ -41,7 +41,7 @@ def check_network(name: str, encoder: str, device: str) -> bool:
     return accuracy >= LEAST_ACCURACY and gap <= LARGEST_GAP
 
 
-def main(device: str = "cuda") -> None:
+def all_pass(device: str = "cuda") -> bool:
     # Up to 24 fillers make a pair about 30 tokens long, as Quora's are.
     pairs, labels = colour_task(TIMED_PAIRS[device], most_fillers=24)
     with tempfile.TemporaryDirectory() as folder:
@@ -50,8 +50,8 @@ def main(device: str = "cuda") -> None:
         base = save_random_encoder(Path(folder, "base"), pairs.flat)
         passed.append(speed_ratio(pairs, labels, base, device) >= LEAST_RATIO[device])
     print(f"{sum(passed)} passed, {passed.count(False)} failed")
-    sys.exit(not all(passed))
+    return all(passed)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    sys.exit(not all_pass(*sys.argv[1:]))
