@@ -26,7 +26,8 @@ from askonce.pipelines.datasets.sources import SAMPLE
 ROOT = Path(__file__).parents[1]
 GUIDE = ROOT / "docs/labelled-pairs.md"
 
-NEEDS = {"torch": r"bte_|deep_|ensemble", "dask": r"^dask |--scheduler"}
+NEEDS = {"torch": r"bte_|deep_|ensemble|reproduce (S|A --table 8)", "dask": r"^dask |--scheduler"}
+SMALL_ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 SETS_UP = "python3 -m venv"
 # Everything stays on this machine's loopback, and BERT-base gives way to a small encoder.
 REWRITES = {
@@ -35,9 +36,9 @@ REWRITES = {
     r"askonce serve .*": r"\g<0> --port 0",
     r"askonce review .*": r"\g<0> --no-browser",
     r"^dask worker": r"\g<0> --host 127.0.0.1 --no-dashboard",
-    r"^.*(bte_|ensemble).*$": r"\g<0> --set encoder=cross-encoder/ms-marco-MiniLM-L6-v2",
-    r"^.*(bte_|deep_).*$": r"\g<0> --set epochs=1 --limit 40",
-    r"trainable_layers=([\d,]*)12": r"trainable_layers=\g<1>6",
+    r"^(?!.* export ).*(bte_|ensemble|reproduce S).*$": rf"\g<0> --set encoder={SMALL_ENCODER}",
+    rf"^(?!.* export ).*({NEEDS['torch']}).*$": r"\g<0> --set epochs=1 --limit 40",
+    r"^.*reproduce S.*$": r"\g<0> --set trainable_layers=1",
 }
 
 

@@ -22,6 +22,7 @@ from .models import Resources as Resources
 from .models import default_model as default_model
 from .models import make_model as make_model
 from .models import model_names as model_names
+from .pipelines.artifacts.exporting import export as export
 from .pipelines.artifacts.loading import load as load
 from .pipelines.evaluation.results import Report as Report
 from .pipelines.evaluation.results import Results as Results
@@ -35,5 +36,6 @@ from .pipelines.search import Topics as Topics
 from .pipelines.search import find_duplicates as find_duplicates
 from .pipelines.search import find_topics as find_topics
 from .pipelines.training.experiment import run as run
+from .pipelines.training.reproduction import reproduce as reproduce
 
 __version__: str

@@ -17,8 +17,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for function in (
-    *(train.run, train.tune, train.models),
-    *(score.evaluate, score.predict, score.features),
+    *(train.run, train.reproduce, train.tune, train.models),
+    *(score.evaluate, score.predict, score.features, score.export),
     *(study.compare, study.importance, study.report),
     *(search.find, search.topics, service.review, service.serve),
 ):

@@ -1,12 +1,14 @@
-"""The commands `evaluate`, `predict` and `features`."""
+"""The commands `evaluate`, `predict`, `features` and `export`."""
 
 import unicodedata
 from collections.abc import Callable, Iterable
 from functools import partial
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
+import askonce
 from askonce.pipelines.cli.common import (
     AsJson,
     Effort,
@@ -163,6 +165,15 @@ def features(
     composed = map_texts(partial(unicodedata.normalize, "NFC"), pairs)
     values = handcrafted_features(vectors, random_state=seed, n_jobs=-1).fit_transform(composed)
     destination.write(with_columns(table, dict(zip(HANDCRAFTED_NAMES, values.T, strict=True))))
+
+
+def export(
+    model: Model,
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The file to write.")],
+) -> None:
+    """Save a network or the ensemble as a model that runs without torch, and more quickly."""
+    askonce.export(model, output)
+    show(str(output))
 
 
 def _check_threshold(threshold: float | None) -> None:

@@ -1,10 +1,10 @@
-"""The commands `run`, `tune` and `models`."""
+"""The commands `run`, `reproduce`, `tune` and `models`."""
 
 import shlex
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Option
+from typer import Argument, Option
 
 import askonce
 from askonce.logs import get_logger
@@ -14,6 +14,11 @@ from askonce.pipelines.cli.training_flags import TrainingFlags
 from askonce.pipelines.tables.options import ReadOptions
 
 logger = get_logger(__name__)
+
+RunsFolder = Annotated[Path, Option(metavar="DIR", help="Where runs are saved.")]
+Resume = Annotated[
+    bool, Option("--resume", help="Go on from the same command's checkpoints and saved runs.")
+]
 
 
 def run(
@@ -41,10 +46,8 @@ def run(
         str | None,
         Option("--from", metavar="RUN", help="Go on from a saved fusion, xgb model or network."),
     ] = None,
-    out: Annotated[Path, Option(metavar="DIR", help="Where runs are saved.")] = Path("artifacts"),
-    resume: Annotated[
-        bool, Option("--resume", help="Go on from the same command's checkpoints and saved runs.")
-    ] = False,
+    out: RunsFolder = Path("artifacts"),
+    resume: Resume = False,
     scheduler: Scheduler = None,
     as_json: AsJson = False,
     reading: ReadOptions,
@@ -52,24 +55,47 @@ def run(
     """Train models, compare them in one table, and save each."""
     results = askonce.run(
         model,
-        flags.data,
-        test=flags.test,
-        valid=flags.valid,
         split=flags.split,
         cv=cv,
         precision=precision,
         refit=refit,
         from_run=from_run,
-        limit=flags.limit,
-        seed=flags.seed,
-        settings=flags.given_settings(),
-        vectors=flags.vectors,
-        jobs=flags.jobs or -1,
         out=out,
         resume=resume,
         scheduler=scheduler,
+        **flags.arguments(),
         **vars(reading),
     )
+    _finish(results, as_json, out)
+
+
+def reproduce(
+    paper: Annotated[
+        str, Argument(metavar="A|S", help="Ansari and Sharma, or Sakhrani and others.")
+    ],
+    *,
+    table: Annotated[
+        int | None, Option(metavar="N", help="A has 5 to 8, and S has 3. [default: all]")
+    ] = None,
+    flags: TrainingFlags,
+    out: RunsFolder = Path("artifacts"),
+    resume: Resume = False,
+    as_json: AsJson = False,
+    reading: ReadOptions,
+) -> None:
+    """Run a paper's tables as published, and print its figures beside ours.
+
+    It first says what it needs, and how long it will take. --limit N is a small version.
+    """
+    if flags.split != "random":
+        fail("Neither paper has a disjoint split. For one, use run --set recipe=paper.")
+    results = askonce.reproduce(
+        paper, table, out=out, resume=resume, **flags.arguments(), **vars(reading)
+    )
+    _finish(results, as_json, out)
+
+
+def _finish(results: "askonce.Results", as_json: bool, out: Path) -> None:
     if results.models:
         show_results(results, "json" if as_json else "text")
         logger.info(

@@ -1,4 +1,4 @@
-"""The flags that `run` and `tune` share: the pairs, the settings and the resources."""
+"""The flags that `run`, `reproduce` and `tune` share: the pairs, the settings and the resources."""
 
 import ast
 from dataclasses import dataclass
@@ -51,6 +51,11 @@ class TrainingFlags:
 
     def given_settings(self) -> dict[str, Any]:
         return dict(map(parse_setting, self.settings or []))
+
+    def arguments(self) -> dict[str, Any]:
+        """As `askonce.run` takes them, but for the split."""
+        same = {key: value for key, value in vars(self).items() if key != "split"}
+        return same | {"settings": self.given_settings(), "jobs": self.jobs or -1}
 
     def resources(self) -> "Resources":
         from askonce.models.entry import Resources

@@ -19,7 +19,7 @@ logger = get_logger(__name__)
 SAMPLE = Path(__file__).with_name("sample.tsv")
 
 
-Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | LabelledPairs
 
 
 def load_split(
@@ -51,6 +51,8 @@ def load_pairs(
 
 def _load(source: Source, options: ReadOptions, frame_name: str) -> LabelledPairs:
     """`options` describe the user's files, so they don't apply to ours."""
+    if isinstance(source, LabelledPairs):
+        return source
     if isinstance(source, pd.DataFrame):
         return labelled_pairs_in(source, frame_name, options)
     if not isinstance(source, str | os.PathLike):

@@ -20,6 +20,10 @@ class Published:
     accuracy: float
     f1_macro: float | None = None
     f1: float | None = None
+    log_loss: float | None = None
+    training_accuracy: float | None = None
+    training_loss: float | None = None
+    trainable_parameters: int | None = None
 
 
 LEGENDS = {
@@ -47,24 +51,30 @@ _PAPER_A = {
     for classifier, row in _ACCURACY_AND_F1.items()
     for feature_set, figures in zip(_FEATURE_SETS, row, strict=True)
 }
+_ACCURACY_AND_LOSS_IN_TEST_AND_TRAINING: dict[str, tuple[Any, ...]] = {
+    "deep_arch1": (0.8133, 0.4062, 0.8715, 0.2902),
+    "deep_arch2": (0.8312, 0.4172, 0.9012, 0.2502),
+    "deep_arch3": (0.8522, 0.4393, 0.9127, 0.1728),
+    "deep_arch4": (0.8582, 0.3850, 0.9674, 0.0997),
+}
 _PAPER_A |= {
-    f"deep_arch{number}": Published("A, deep", _PAPER_A_TRAINING_PAIRS, accuracy)
-    for number, accuracy in enumerate([0.8133, 0.8312, 0.8522, 0.8582], start=1)
+    name: Published("A, deep", _PAPER_A_TRAINING_PAIRS, accuracy, None, None, *others)
+    for name, (accuracy, *others) in _ACCURACY_AND_LOSS_IN_TEST_AND_TRAINING.items()
 }
 
 _PAPER_S_TRAINING_PAIRS = 384_348
 _BERT_LAYERS = 12
 _PAPER_S = {
-    ("bte_mean_siamese", 4): (0.8111, 0.8008),
-    ("bte_mean_siamese", 12): (0.8210, 0.8085),
-    ("bte_cnn_siamese", 2): (0.8668, 0.8606),
-    ("bte_cnn_siamese", 4): (0.8688, 0.8613),
-    ("bte_cnn_siamese", 12): (0.8656, 0.8562),
-    ("bte_mean_matched", 4): (0.9041, 0.8981),
-    ("bte_mean_matched", 12): (0.9078, 0.9027),
-    ("bte_cnn_matched", 2): (0.9010, 0.8950),
-    ("bte_cnn_matched", 4): (0.9058, 0.9002),
-    ("bte_cnn_matched", 12): (0.9080, 0.9022),
+    ("bte_mean_siamese", 4): (0.8111, 0.8008, 29),
+    ("bte_mean_siamese", 12): (0.8210, 0.8085, 109),
+    ("bte_cnn_siamese", 2): (0.8668, 0.8606, 16),
+    ("bte_cnn_siamese", 4): (0.8688, 0.8613, 30),
+    ("bte_cnn_siamese", 12): (0.8656, 0.8562, 110),
+    ("bte_mean_matched", 4): (0.9041, 0.8981, 29),
+    ("bte_mean_matched", 12): (0.9078, 0.9027, 109),
+    ("bte_cnn_matched", 2): (0.9010, 0.8950, 16),
+    ("bte_cnn_matched", 4): (0.9058, 0.9002, 30),
+    ("bte_cnn_matched", 12): (0.9080, 0.9022, 110),
 }
 
 
@@ -74,4 +84,9 @@ def lookup(model: str, details: Mapping[str, Any]) -> Published | None:
         return _PAPER_A.get(model)
     layers = details["trainable_layers"]
     row = _PAPER_S.get((model, _BERT_LAYERS if layers == details["encoder_layers"] else layers))
-    return Published("S", _PAPER_S_TRAINING_PAIRS, row[0], f1=row[1]) if row else None
+    if row is None:
+        return None
+    accuracy, f1, millions = row
+    return Published(
+        "S", _PAPER_S_TRAINING_PAIRS, accuracy, f1=f1, trainable_parameters=millions * 10**6
+    )

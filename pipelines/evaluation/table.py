@@ -21,6 +21,12 @@ Row = dict[str, Any]
 Column = tuple[str, str, Callable[[Any], str]]
 
 
+_PUBLISHED = (
+    *("accuracy", "f1_macro", "f1", "n_train", "log_loss"),
+    *("training_loss", "training_accuracy", "trainable_parameters"),
+)
+
+
 def _decimals(places: int) -> Callable[[float], str]:
     return lambda value: f"{value:.{places}f}".removeprefix("0")
 
@@ -66,6 +72,16 @@ _FOLDS: list[Column] = [
     ("difference_low", "95% from", _SIGNED),
     ("difference_high", "95% to", _SIGNED),
 ]
+_NETWORKS: list[Column] = [
+    ("training_loss", "Train loss", _decimals(4)),
+    ("published_training_loss", "Paper", _decimals(4)),
+    ("training_accuracy", "Train acc.", _decimals(4)),
+    ("published_training_accuracy", "Paper", _decimals(4)),
+    ("log_loss", "Test loss", _decimals(4)),
+    ("published_log_loss", "Paper", _decimals(4)),
+    ("trainable_parameters", "Trainable", lambda count: f"{count / 1e6:.1f}M"),
+    ("published_trainable_parameters", "Paper", lambda count: f"{count / 1e6:.0f}M"),
+]
 _THRESHOLDS: list[Column] = [
     ("precision_asked", "Precision asked", _decimals(3)),
     ("threshold", "Threshold", _decimals(4)),
@@ -100,6 +116,7 @@ def labels_of(runs: Sequence[Run]) -> list[str]:
 def tables_of(runs: Sequence[Run], flag: str) -> list[Table]:
     """All that apply to one of `by_test_set`'s groups. `flag` is how to add the baselines."""
     tables = [results(runs), certainty(runs)]
+    tables += [_networks(runs)] if any("history" in run.details for run in runs) else []
     tables += [_folds(runs)] if "fold" in runs[0].predictions else []
     tables += [_thresholds(runs)] if any("threshold" in run.details for run in runs) else []
     if not any(run.model in ("cosine", "default") or run.model.startswith("hf:") for run in runs):
@@ -135,6 +152,14 @@ def certainty(runs: Sequence[Run]) -> Table:
 
 def ties_for_best(runs: Sequence[Run]) -> int:
     return sum(run.metrics["accuracy"] == runs[0].metrics["accuracy"] for run in runs)
+
+
+def _networks(runs: Sequence[Run]) -> Table:
+    labels, rows = labels_of(runs), rows_of(runs)
+    kept = [at for at, run in enumerate(runs) if "history" in run.details]
+    cells = _cells([labels[at] for at in kept], [rows[at] for at in kept], _NETWORKS)
+    legend = ["Train: the mean over the last training batches, with dropout, as Keras gives it."]
+    return Table("The networks", *cells, legend)
 
 
 def _folds(runs: Sequence[Run]) -> Table:
@@ -178,6 +203,7 @@ def _at_threshold(run: Run) -> Row:
 
 def _row(run: Run, best: Run) -> Row:
     paper, correct = _published(run), run.correct
+    last_check = run.details.get("history", [{}])[-1]
     low, high = accuracy_interval(correct)
     seen = run.predictions["seen"].to_numpy()
     least, most = (None, None) if run is best else difference_interval(correct, best.correct)
@@ -197,10 +223,10 @@ def _row(run: Run, best: Run) -> Row:
         "accuracy_unseen": None if seen.all() else float(correct[~seen].mean()),
         "n_train": run.n_train,
         "fit_seconds": run.fit_seconds,
-        **{
-            f"published_{key}": getattr(paper, key, None)
-            for key in ("accuracy", "f1_macro", "f1", "n_train")
-        },
+        "training_loss": last_check.get("training_loss"),
+        "training_accuracy": last_check.get("training_accuracy"),
+        "trainable_parameters": run.details.get("trainable_parameters"),
+        **{f"published_{key}": getattr(paper, key, None) for key in _PUBLISHED},
         "setup": run.setup,
         "test_set": run.data.test_fingerprint,
         "artifact": str(run.folder),

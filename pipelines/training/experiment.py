@@ -79,7 +79,7 @@ def run(
         InputError: No model could be trained. If only some fail, `Results.failures` says why.
     """
     _check_options(split, cv, precision, limit, has_test=test is not None)
-    options, start = _read_options(reading), _start(from_run)
+    options, start = read_options(reading), _start(from_run)
     if models is None:
         models = start.run.model if start else DEFAULT_MODEL
     plan = plan_models(models, settings or {}, vectors, start)
@@ -127,7 +127,7 @@ def _check_options(
         )
 
 
-def _read_options(reading: dict[str, Any]) -> ReadOptions:
+def read_options(reading: dict[str, Any]) -> ReadOptions:
     for name in reading:
         check_choice("argument", name, [each.name for each in fields(ReadOptions)])
     if isinstance(columns := reading.get("columns"), list | tuple):

@@ -1,0 +1,153 @@
+"""`askonce.reproduce`: a paper's table, under its own recipe, beside its figures."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from askonce.features.errors import ArgumentError, argument, check_choice, setting
+from askonce.logs import get_logger
+from askonce.models.extras import require_extra
+from askonce.pipelines.datasets.sources import Source, load_split
+from askonce.pipelines.datasets.splits import at_most
+from askonce.pipelines.evaluation.results import Results
+from askonce.pipelines.training.experiment import read_options, run
+
+logger = get_logger(__name__)
+
+
+@dataclass(frozen=True)
+class PaperTable:
+    """`seconds` is what all its rows take for 1,000 pairs and one epoch, on two CPU cores."""
+
+    models: str
+    seconds: float
+    epochs: int = 1
+
+
+TABLES = {
+    "A": {
+        5: PaperTable("*_handcrafted", 2),
+        6: PaperTable("*_top20", 2),
+        7: PaperTable("*_tfidf", 20),
+        8: PaperTable("deep_*", 20, 150),
+    },
+    "S": {3: PaperTable("bte_*", 1000, 12)},
+}
+_PAPER_S_LAYERS = {
+    f"bte_{head}_{setup}.trainable_layers": layers
+    for head, layers in (("cnn", (2, 4, 12)), ("mean", (4, 12)))
+    for setup in ("siamese", "matched")
+}
+_SMALL_EPOCHS = 2
+
+
+def reproduce(
+    paper: str,
+    table: int | None = None,
+    data: Source | Sequence[Source] | None = None,
+    *,
+    test: Source | None = None,
+    valid: Source | None = None,
+    vectors: str | None = None,
+    limit: int | None = None,
+    seed: int = 0,
+    settings: Mapping[str, Any] | None = None,
+    jobs: int = -1,
+    out: str | os.PathLike[str] = "artifacts",
+    resume: bool = False,
+    **reading: Any,
+) -> Results:
+    """Run a paper's tables as published. What it needs, and how long it takes, is logged first.
+
+    Args:
+        paper: "A" or "S".
+        table: One table's number in that paper; by default, all that have results.
+        data: Quora's pairs; by default they are downloaded.
+        limit: A small version, with so many training and test pairs, and two epochs.
+
+    `test`, `valid`, `vectors`, `seed`, `settings`, `jobs`, `out`, `resume` and `reading` are
+    as for `run`.
+    """
+    tables, settings = _tables(paper, table), dict(settings or {})
+    has_networks = any(each.epochs > 1 for each in tables.values())
+    if has_networks:
+        require_extra("neural")
+    for need in _needs(tables, test is not None, vectors, settings.get("glove")):
+        logger.info("Needs %s", need)
+    sources: Any = data if isinstance(data, list | tuple) else ["quora" if data is None else data]
+    split = load_split(
+        sources, read_options(reading), test=test, valid=valid, limit=limit, seed=seed
+    )
+    if not (split.train.from_quora and split.test.from_quora):
+        logger.warning("These are not Quora's pairs, so the paper's figures are left out.")
+    if limit and has_networks:
+        settings = {"epochs": _SMALL_EPOCHS} | settings
+    epochs = settings.get("epochs")
+    seconds = sum(
+        each.seconds * (epochs if each.epochs > 1 and isinstance(epochs, int) else each.epochs)
+        for each in tables.values()
+    )
+    logger.info(
+        "On two CPU cores, this takes about %s", _in_words(seconds * len(split.train) / 1000)
+    )
+    if 3 in tables and "trainable_layers" not in settings:
+        settings = _PAPER_S_LAYERS | settings
+    return run(
+        ",".join(each.models for each in tables.values()),
+        split.train,
+        test=at_most(split.test, limit, seed) if limit else split.test,
+        valid=split.valid and at_most(split.valid, limit or len(split.valid), seed),
+        seed=seed,
+        settings={"recipe": "paper"} | settings,
+        vectors=vectors,
+        jobs=jobs,
+        out=out,
+        resume=resume,
+    )
+
+
+def _tables(paper: str, number: int | None) -> dict[int, PaperTable]:
+    check_choice("paper", paper.upper(), TABLES)
+    tables = TABLES[paper.upper()]
+    if number is None:
+        return tables
+    if number not in tables:
+        numbers = ", ".join(map(str, tables))
+        raise ArgumentError(f"{argument('table')} takes {numbers} for this paper, not {number}.")
+    return {number: tables[number]}
+
+
+def _needs(
+    tables: Mapping[int, PaperTable], has_test: bool, vectors: str | None, glove: str | None
+) -> Iterator[str]:
+    """Each with what is used in its place, where it was not given."""
+    yield f"Quora's 404,290 pairs, which are downloaded unless {argument('data')} is given."
+    trained = "word2vec trained on the training part"
+    if {5, 6} & set(tables):
+        google = argument("vectors", "word2vec-google-news-300")
+        yield f"GoogleNews vectors, a 1.7 GB download: {google}. Using {vectors or trained}."
+    if 8 in tables:
+        used = glove or vectors or trained
+        yield f"GloVe vectors: {setting('glove', 'glove.840B.300d.txt')}. Using {used}."
+    if 3 in tables:
+        used = "the given pairs" if has_test else "a random 20%"
+        files = f"{argument('valid')} and {argument('test')}"
+        yield f"the dev and test files of Wang, Hamza and Florian, as {files}. Testing on {used}."
+        yield "bert-base-uncased, a 440 MB download."
+    if {3, 8} & set(tables):
+        from askonce.models.neural.devices import choose_device
+
+        found = choose_device("auto")
+        yield f"a GPU for the networks. Found {'none' if found == 'cpu' else found}."
+
+
+def _in_words(seconds: float) -> str:
+    """
+    >>> _in_words(20), _in_words(9000), _in_words(400_000)
+    ('2 minutes', '2 hours', '5 days')
+    """
+    for unit, length in (("days", 86_400), ("hours", 3600)):
+        if seconds >= 2 * length:
+            return f"{seconds / length:.0f} {unit}"
+    return f"{max(seconds / 60, 2):.0f} minutes"
