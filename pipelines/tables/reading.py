@@ -133,10 +133,10 @@ def about(source: str) -> Iterator[None]:
 def column_text(table: pd.DataFrame, position: int) -> pd.Series:
     """A column as strings, whatever its type. A missing value is an empty string."""
     column = table.iloc[:, position]
-    if column.dtype != object:
-        texts = ["" if cell is pd.NA or cell != cell else str(cell) for cell in column.tolist()]
-        return pd.Series(texts, index=column.index, dtype=object)
-    return column
+    if column.dtype == object and pd.api.types.infer_dtype(column, skipna=False) == "string":
+        return column
+    texts = ["" if gap else str(cell) for cell, gap in zip(column, column.isna(), strict=True)]
+    return pd.Series(texts, index=column.index, dtype=object)
 
 
 def line_of_long_cell(table: pd.DataFrame, limit: int) -> int | None:

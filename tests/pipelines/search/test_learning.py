@@ -30,6 +30,14 @@ def table_of(result):
     return pd.read_csv(io.StringIO(result.stdout))
 
 
+@pytest.mark.parametrize("flags", [["--ask", 15], ["--pairs"]])
+def test_a_spreadsheet_has_the_rows_of_the_csv(askonce, export, flags):
+    command = "find", "export.csv", "--effort", "fast", *flags
+    askonce(*command, "-o", "out.xlsx")
+    sheet = pd.read_excel("out.xlsx", engine="calamine")
+    pd.testing.assert_frame_equal(sheet, table_of(askonce(*command)), check_dtype=False)
+
+
 def test_two_rounds_a_profile_and_an_index(askonce, export):
     labels, asked = [], []
     for name in ("first.xlsx", "second.csv"):
