@@ -6,9 +6,10 @@ from importlib import import_module
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from askonce import model_names
+from askonce import load, model_names
 from askonce.models.inspection import pretraining_hashes
 from askonce.pipelines.artifacts.loading import load_model
 from askonce.pipelines.artifacts.records import FORMAT_VERSION
@@ -31,6 +32,18 @@ def test_a_stored_model_gives_its_stored_scores(folder):
     expected = run.predictions["probability"]
     assert np.ptp(expected) > 1e-3
     np.testing.assert_allclose(model.predict_proba(run.test_pairs()[0])[:, 1], expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["format2/deep_arch4", "format2/bte_cnn_matched"])
+def test_a_stored_export_gives_its_runs_scores(name):
+    stored = pd.read_parquet(FIXTURES / name / "predictions.parquet")
+    model = load(FIXTURES / "exported" / f"{name}.joblib")
+    scores, expected = (
+        model.predict_proba(stored[["question1", "question2"]]),
+        stored["probability"],
+    )
+    # Its weights are rounded.
+    np.testing.assert_allclose(scores[:, 1], expected, atol=np.ptp(expected) / 10)
 
 
 def test_format_1_keeps_its_leak_check():
