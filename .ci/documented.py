@@ -134,8 +134,9 @@ def main(pattern: str = "") -> None:
         for command in dict.fromkeys(documented_commands()):
             # The groups show that the installed weights are of use, so they are always made.
             if re.search(pattern, command) or "groups.csv" in command:
+                start = time.monotonic()
                 outcomes.append(check(command, servers))
-                print(f"{outcomes[-1]:9}{command}", flush=True)
+                print(f"{outcomes[-1]:9}{time.monotonic() - start:4.0f} s  {command}", flush=True)
     groups = pd.read_csv("groups.csv")["group"].nunique()
     print(f"{dict(Counter(outcomes))}, and find made {groups} groups")
     sys.exit("FAILED" in outcomes or not groups)
