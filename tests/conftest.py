@@ -81,6 +81,24 @@ def tiny_encoder(tmp_path_factory, sample):
 
 
 @pytest.fixture(scope="session")
+def tiny_deberta(tmp_path_factory):
+    """Built as v3 is. Its distances share buckets from 16 tokens on."""
+    pytest.importorskip("torch")
+    v3 = {
+        "relative_attention": True,
+        "position_buckets": 32,
+        "position_biased_input": False,
+        "share_att_key": True,
+        "norm_rel_ebd": "layer_norm",
+        "pos_att_type": ["p2c", "c2p"],
+        # Large enough for the positions to show in the scores.
+        "initializer_range": 0.2,
+    }
+    folder = tmp_path_factory.mktemp("encoders") / "tiny-deberta"
+    return save_random_encoder(folder, colour_task(200)[0].flat, "deberta-v2", **TINY, **v3)
+
+
+@pytest.fixture(scope="session")
 def quick_model(request):
     """Make any model of the registry, with settings that train it in a moment."""
 

@@ -9,6 +9,7 @@ from askonce.features.encoders.tokenizer import word_piece_tokenizer
 from askonce.features.errors import check_choice
 from askonce.features.text.pairs import Pairs, map_texts
 from askonce.features.text.strings import encodable
+from askonce.features.text.tokenizers import detokenized
 from askonce.models.neural.batches import Example, shared_marks
 from askonce.models.neural.encoders import blank_encoder, load_encoder
 from askonce.models.neural.estimator import NeuralClassifier
@@ -32,6 +33,7 @@ class BteClassifier(NeuralClassifier):
     trainable_layers: int | None = None
     train_embeddings: bool = False
     layer_decay: float = 1.0
+    detokenize: bool = False
 
     def check_settings(self) -> None:
         super().check_settings()
@@ -39,10 +41,10 @@ class BteClassifier(NeuralClassifier):
         check_choice("setup", self.setup, SETUPS)
         self._check_range(Integral, 0, None, "trainable_layers?")
         self._check_range(Real, 0.1, 1, "layer_decay")
-        self._check_flags("train_embeddings")
+        self._check_flags("train_embeddings", "detokenize")
 
     def _start(self, pairs: Pairs) -> "Bte":
-        encoder, self.config_, self.tokenizer_ = load_encoder(str(self.encoder))
+        encoder, self.config_, self.tokenizer_ = load_encoder(str(self.encoder), self.max_tokens)
         self.details_ |= {
             "encoder": Path(str(self.encoder)).absolute().name,
             "encoder_layers": encoder.config.num_hidden_layers,
@@ -75,8 +77,12 @@ class BteClassifier(NeuralClassifier):
         )
 
     def _suit_to(self, device: str, network: Any) -> None:
-        # Its fused attention takes no dropout in layers without gradients, as the frozen ones are.
-        if device == "mps" and self.dropout:
+        from askonce.models.neural.devices import mixed_precision_of
+
+        # On MPS, fused attention takes no dropout in layers without gradients, such as frozen ones.
+        # On a CPU in bf16, it takes about four times as long on texts as short as questions.
+        in_bf16 = device == "cpu" and self.mixed_precision and mixed_precision_of(device) == "bf16"
+        if in_bf16 or (device == "mps" and self.dropout):
             network.encoder.set_attn_implementation("eager")
 
     def _rate_factors(self, network: Any) -> dict[Any, float]:
@@ -84,7 +90,7 @@ class BteClassifier(NeuralClassifier):
 
     def _encode(self, pairs: Pairs) -> list[Example]:
         tokenizer = word_piece_tokenizer(self.tokenizer_, self.max_tokens)
-        texts = map_texts(encodable, pairs)
+        texts = map_texts(encodable, map_texts(detokenized, pairs) if self.detokenize else pairs)
         if self.setup == "siamese":
             ids = [each.ids for each in tokenizer.encode_batch_fast(texts.ravel().tolist())]
             return list(zip(ids[::2], ids[1::2], strict=True))

@@ -26,7 +26,7 @@ def pretrained_on_quora(encoder_name: str) -> bool:
     return bool(_PRETRAINED_ON_QUORA.search(encoder_name))
 
 
-def load_encoder(source: str) -> tuple[Any, dict[str, Any], str]:
+def load_encoder(source: str, max_tokens: int) -> tuple[Any, dict[str, Any], str]:
     """The network at a hub name or in a folder, its configuration, and its tokenizer as JSON."""
     from transformers import AutoModel, AutoTokenizer
 
@@ -50,6 +50,8 @@ def load_encoder(source: str) -> tuple[Any, dict[str, Any], str]:
             "full hub name, such as google-bert/bert-base-uncased, or, with no network, a folder "
             "that save_pretrained wrote."
         ) from error
+    if encoder.config.model_type == "deberta-v2":
+        encoder = _without_far_distances(encoder, max_tokens)
     config = json.loads(encoder.config.to_json_string(use_diff=False))
     config.pop("_name_or_path", None)
     return encoder, config, vocabulary
@@ -60,6 +62,23 @@ def blank_encoder(config: dict[str, Any]) -> Any:
     from transformers import AutoConfig, AutoModel
 
     return AutoModel.from_config(AutoConfig.for_model(**config))
+
+
+def _without_far_distances(encoder: Any, max_tokens: int) -> Any:
+    """The same DeBERTa for texts of up to `max_tokens`, at a smaller cost.
+
+    Each layer scores every token against every distance in its table, 512 as a rule, and only then
+    picks those that occur. The distances under half the number of buckets have a row each.
+    """
+    buckets = getattr(encoder.config, "position_buckets", -1)
+    if max_tokens > buckets // 2:
+        return encoder
+    weights, table = encoder.state_dict(), "encoder.rel_embeddings.weight"
+    weights[table] = weights[table][buckets - max_tokens : buckets + max_tokens]
+    near = {"position_buckets": -1, "max_relative_positions": max_tokens}
+    encoder = blank_encoder(encoder.config.to_dict() | near)
+    encoder.load_state_dict(weights)
+    return encoder
 
 
 @contextmanager

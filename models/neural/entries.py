@@ -25,7 +25,7 @@ _PLAIN_TRAINING: Settings = {
     "agreement": False,
 }
 _BTE: dict[str, Settings] = {
-    "default": {},
+    "default": {"detokenize": True},
     "paper": _PLAIN_TRAINING
     | {
         "epochs": 12,

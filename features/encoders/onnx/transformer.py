@@ -20,10 +20,19 @@ PRECISIONS = ("int8", "mixed", "float")
 
 IDS = "input_ids"
 _END = 2**40
+_DEBERTA_V3 = {
+    "hidden_act": "gelu",
+    "norm_rel_ebd": "layer_norm",
+    "pos_att_type": ["p2c", "c2p"],
+    "position_biased_input": False,
+    "relative_attention": True,
+    "share_att_key": True,
+    "type_vocab_size": 0,
+}
 
 
 def deberta_classifier(config: Mapping[str, Any], weights: Mapping[str, Weights]) -> bytes:
-    """DeBERTa-v3 with its classification head, for up to `position_buckets / 2` tokens."""
+    """DeBERTa-v3 with its classification head, for up to `deberta_reach` tokens."""
     model = _Deberta(config, {name.removeprefix("deberta."): weights[name] for name in weights})
     first = model.last_layer(first_token_only=True)
     pooled = model.graph("Gelu", model.linear(first, "pooler.dense", int8=False))
@@ -64,6 +73,27 @@ def token_graph(
     model = families[family](config, named, precision)
     model.tables = tables
     return model.graph, model.by_text(model.last_layer())
+
+
+def deberta_graph(
+    config: Mapping[str, Any],
+    weights: Mapping[str, Weights],
+    precision: str,
+    tables: Mapping[str, Weights],
+) -> tuple[Graph, str]:
+    """What `token_graph` gives, for DeBERTa-v3 and texts of up to `deberta_reach` tokens."""
+    model = _Deberta(config, weights, precision)
+    model.tables = tables
+    return model.graph, model.by_text(model.last_layer())
+
+
+def deberta_reach(config: Mapping[str, Any]) -> int:
+    """The most tokens that this DeBERTa can be given here; 0 if it is not built as v3 is."""
+    if config.get("conv_kernel_size") or not _DEBERTA_V3.items() <= config.items():
+        return 0
+    # Further apart than half their number, distances share buckets.
+    buckets = config.get("position_buckets", -1)
+    return buckets // 2 if buckets > 0 else max(config["max_relative_positions"], 0)
 
 
 class _Transformer:
@@ -203,12 +233,13 @@ class _Deberta(_Transformer):
     projections = ("self.query_proj", "self.key_proj", "self.value_proj")
     score_terms = 3
 
-    def __init__(self, config: Mapping[str, Any], weights: Mapping[str, Weights]) -> None:
-        super().__init__(config, weights)
-        op, zero = self.graph, config["position_buckets"]
-        # Further apart than this, distances share buckets.
-        reach = zero // 2
-        table = weights["encoder.rel_embeddings.weight"][zero - reach : zero + reach]
+    def __init__(
+        self, config: Mapping[str, Any], weights: Mapping[str, Weights], precision: str = "int8"
+    ) -> None:
+        super().__init__(config, weights, precision)
+        op, reach = self.graph, deberta_reach(config)
+        table = weights["encoder.rel_embeddings.weight"]
+        table = table[len(table) // 2 - reach : len(table) // 2 + reach]
         spread = np.sqrt(table.var(axis=1, keepdims=True) + config["layer_norm_eps"])
         gain, bias = self.parameters("encoder.LayerNorm")
         self._distances = (table - table.mean(axis=1, keepdims=True)) / spread * gain + bias

@@ -9,7 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from askonce.features.encoders.onnx.graph import Graph, Weights
-from askonce.features.encoders.onnx.transformer import IDS, token_graph
+from askonce.features.encoders.onnx.transformer import (
+    IDS,
+    deberta_graph,
+    deberta_reach,
+    token_graph,
+)
 from askonce.features.errors import ArgumentError
 from askonce.models.neural.bte_classifier import BteClassifier
 from askonce.models.neural.deep_classifier import BRANCHES_AND_BLOCKS, MARK_VALUES, DeepClassifier
@@ -17,7 +22,7 @@ from askonce.models.neural.deep_classifier import BRANCHES_AND_BLOCKS, MARK_VALU
 Layer = tuple[Weights, Weights, Weights]
 """A weight, a bias, and the slopes below 0 of the PReLU that follows."""
 
-_FAMILIES = ("bert", "roberta", "xlm-roberta", "mpnet")
+_FAMILIES = ("bert", "roberta", "xlm-roberta", "mpnet", "deberta-v2")
 _BATCH_NORM_EPSILON = 1e-5
 # torch orders an LSTM's gates as input, forget, cell and output.
 _ONNX_GATES = [0, 3, 1, 2]
@@ -36,6 +41,12 @@ def bte_parts(model: BteClassifier, precision: str) -> Parts:
         raise ArgumentError(
             f"A {config['model_type']} encoder can't be exported: only {', '.join(_FAMILIES)} can."
         )
+    is_deberta = config["model_type"] == "deberta-v2"
+    if is_deberta and model.max_tokens > deberta_reach(config):
+        raise ArgumentError(
+            "Of the DeBERTa encoders, only v3 can be exported, and with max_tokens of at most 128 "
+            "that a later run has not raised."
+        )
     encoder, tables = _under("encoder.", weights), {}
     if model.setup == "matched":
         segments = encoder.get("embeddings.token_type_embeddings.weight", np.zeros((1, 1), "f4"))
@@ -43,7 +54,7 @@ def bte_parts(model: BteClassifier, precision: str) -> Parts:
         tables["segments"] = segments[[0, min(1, len(segments) - 1)]] - segments[0]
         if model.mark_shared:
             tables["marks"] = np.stack([np.zeros_like(weights["mark"]), weights["mark"]])
-    op, tokens = token_graph(config, encoder, precision, tables)
+    op, tokens = (deberta_graph if is_deberta else token_graph)(config, encoder, precision, tables)
     if model.head == "mean":
         vector = op("ReduceMean", tokens, axes=[1], keepdims=0)
     else:

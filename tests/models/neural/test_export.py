@@ -91,3 +91,11 @@ def test_what_is_refused(askonce):
         before = target.read_bytes()
         assert "a new name" in askonce.error("export", source, "-o", target)
         assert target.read_bytes() == before
+
+
+def test_deberta_is_exported_unless_its_distances_share_buckets(quick_model, tiny_deberta):
+    settings = {"encoder": tiny_deberta, "calibrate": False, "learning_rate": 3e-3}
+    model = quick_model("bte_cnn_matched", mark_shared=True, max_tokens=16, **settings)
+    assert_same_scores(model.fit(*TASK).estimator_)
+    with pytest.raises(ValueError, match="max_tokens of at most"):
+        convert.exported_model(model.set_params(max_tokens=17).fit(*TASK), PAIRS)

@@ -7,10 +7,11 @@ import pytest
 pytest.importorskip("torch")
 
 import torch
-from transformers import BertConfig, BertModel
+from transformers import AutoModel, BertConfig, BertModel
 
 from askonce.features import InputError
 from askonce.models import make_model
+from askonce.models.neural.encoders import load_encoder
 from askonce.models.neural.networks.layers import collate
 from askonce.models.registry import select_models
 from benchmarks.cuda_checks import check_network
@@ -133,3 +134,20 @@ def test_an_encoder_that_cannot_be_loaded(quick_model, tiny_encoder, tmp_path, l
 def test_a_wrong_setting_is_named(quick_model, setting):
     with pytest.raises(InputError, match=next(iter(setting))):
         quick_model("bte_cnn_matched", **setting).fit(*TASK)
+
+
+@pytest.mark.parametrize(("max_tokens", "distances"), [(12, 24), (16, 32), (17, 64)])
+def test_deberta_drops_only_the_distances_that_cannot_occur(tiny_deberta, max_tokens, distances):
+    encoder, _, _ = load_encoder(tiny_deberta, max_tokens)
+    assert len(encoder.encoder.rel_embeddings.weight) == distances
+    ids = torch.arange(max_tokens)[None] % 11 + 1
+    expected = AutoModel.from_pretrained(tiny_deberta)(ids).last_hidden_state
+    torch.testing.assert_close(encoder.eval()(ids).last_hidden_state, expected)
+
+
+@pytest.mark.parametrize(("recipe", "is_same"), [("default", True), ("paper", False)])
+def test_treebank_tokens_score_as_the_typed_text_does(quick_model, recipe, is_same):
+    model = quick_model("bte_cnn_matched", recipe, calibrate=False).fit(*TASK)
+    typed, cut = 'Why can\'t I (19) say "red"?', "Why ca n't I -LRB- 19 -RRB- say `` red '' ?"
+    first, second = model.predict_proba([(typed, "door"), (cut, "door")])[:, 1]
+    assert (first == pytest.approx(second, abs=1e-7)) == is_same

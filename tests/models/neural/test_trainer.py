@@ -130,6 +130,17 @@ def test_mps_gets_the_attention_that_takes_dropout_without_gradients(quick_model
         assert network.encoder.config._attn_implementation == attention
 
 
+@pytest.mark.parametrize(("precision", "attention"), [("bf16", "eager"), ("no", "sdpa")])
+def test_a_cpu_gets_the_attention_that_is_quick_in_its_precision(
+    quick_model, monkeypatch, precision, attention
+):
+    monkeypatch.setattr("askonce.models.neural.devices.mixed_precision_of", lambda _: precision)
+    estimator = quick_model("bte_cnn_matched").estimator
+    estimator.details_ = {}
+    estimator._suit_to("cpu", network := estimator._start(TASK[0]))
+    assert network.encoder.config._attn_implementation == attention
+
+
 def test_scoring_takes_smaller_batches_on_a_crowded_gpu(quick_model, monkeypatch):
     model = quick_model("deep_arch1").fit(*TASK)
     expected, collate = model.predict_proba(TASK[0]), scoring.collate
