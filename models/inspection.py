@@ -78,7 +78,7 @@ def pretraining_hashes(model: PairClassifier) -> NDArray[np.uint64]:
 
 
 def implied_hashes(model: PairClassifier) -> NDArray[np.uint64]:
-    """The hashes of the pairs that a network trained on because its given ones imply them."""
+    """The hashes of the pairs that a network trained on beyond those given: implied or mined."""
     network = getattr(model.estimator_, "members_", {}).get("bte", model.estimator_)
     return getattr(network, "implied_hashes_", np.empty(0, dtype=np.uint64))
 

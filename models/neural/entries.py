@@ -2,10 +2,14 @@
 
 from dataclasses import dataclass
 
+from askonce.features.errors import ArgumentError
 from askonce.models.entry import Resources, Settings
 from askonce.models.neural.bte_classifier import HEADS, SETUPS, BteClassifier
 from askonce.models.neural.deep_classifier import BRANCHES_AND_BLOCKS, DeepClassifier
 from askonce.models.pair_classifier import PairClassifier
+
+TEACHER = "teacher"
+"""The setting that names a saved run to learn from."""
 
 _NOT_SETTINGS = {"random_state", "n_jobs", "head", "setup", "architecture", "vectors"}
 
@@ -44,6 +48,10 @@ _DEEP: dict[str, Settings] = {
         "mixed_precision": False,
         "checks_per_epoch": 1,
         "patience": 2,
+        "both_orders": True,
+        "mark_shared": True,
+        "averaging": 0.1,
+        "mined_neighbours": 3,
     },
     "paper": _PLAIN_TRAINING
     | {
@@ -75,6 +83,7 @@ class BteEntry:
 
     def defaults(self, recipe: str) -> Settings:
         settings = _settings_of(BteClassifier()) | _BTE[recipe]
+        del settings["mined_neighbours"]
         if self.setup == "siamese":
             # A Siamese network reads each question without the other.
             del settings["mark_shared"]
@@ -103,17 +112,21 @@ class DeepEntry:
         return self.architecture > 1
 
     def defaults(self, recipe: str) -> Settings:
-        both_recipes = {"max_tokens": 40, "dropout": 0.2, "glove": None}
+        both_recipes = {"max_tokens": 40, "dropout": 0.2, "glove": None, TEACHER: None}
         return _settings_of(DeepClassifier()) | both_recipes | _DEEP[recipe]
 
     def build(self, settings: Settings, resources: Resources) -> PairClassifier:
+        if settings.get(TEACHER):
+            raise ArgumentError(
+                "Only a run takes a teacher's folder. Give fit teacher=model.predict_proba instead."
+            )
         estimator = DeepClassifier(
             architecture=self.architecture,
             vectors=settings["glove"] or resources.vectors,
             random_state=resources.seed,
             n_jobs=resources.jobs,
         )
-        own = {key: settings[key] for key in settings if key not in ("recipe", "glove")}
+        own = {key: settings[key] for key in settings if key not in ("recipe", "glove", TEACHER)}
         return PairClassifier(estimator.set_params(**own))
 
 

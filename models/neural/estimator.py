@@ -20,6 +20,7 @@ from askonce.models.few_pairs import Examples
 from askonce.models.neural.batches import Example
 from askonce.models.neural.implied import hashes_of, implied_pairs
 from askonce.models.neural.settings import Checkpoint, Training
+from askonce.models.neural.teaching import Teacher, taught
 
 if TYPE_CHECKING:
     from torch import nn
@@ -72,12 +73,14 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator, Training, ABC):
         sample_weight: Any = None,
         start: "NeuralClassifier | None" = None,
         held_out: NDArray[np.uint64] | None = None,
+        teacher: Teacher | None = None,
     ) -> Self:
         """Without `validation`, a share of the pairs is held out for stopping and calibration.
 
         `start` is a trained network of this shape, whose weights and vocabulary are taken over.
         `held_out` has the hashes of the pairs that the model will be tested on. Without it, no
-        implied pairs are added, since one of them might be a test pair.
+        implied or mined pairs are added, since one of them might be a test pair.
+        `teacher` is the `predict_proba` of a model to learn from, which labels the mined pairs.
         """
         require_extra("neural")
         avoid_openmp_clash("torch")
@@ -91,7 +94,12 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator, Training, ABC):
         train = Examples(as_pairs(X), np.asarray(y, dtype=np.int64), sample_weight, len(y))
         if validation is None:
             train, validation = self._hold_out(train)
-        given, train = train, self._with_implied(train, validation, held_out)
+        if validation and held_out is not None:
+            held_out = np.hstack([held_out, hashes_of(validation[0])])
+        given, train, soft = train, self._with_implied(train, held_out), None
+        implied = len(train.labels) - len(given.labels)
+        if teacher:
+            train, soft = taught(teacher, train, self.mined_neighbours, held_out)
         pairs, labels = train.pairs, train.labels
         weights = None if train.weights is None else train.weights / np.mean(train.weights)
         self.__dict__.pop("_network", None)
@@ -106,7 +114,7 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator, Training, ABC):
             valid = Labelled(self.orders_of(validation[0]), validation[1]) if validation else None
             trainer = Trainer(network, self, device, batch_size, rate, self._rate_factors(network))
             outcome = trainer.run(
-                Labelled(self.orders_of(pairs), labels, weights), valid, checkpoint
+                Labelled(self.orders_of(pairs), labels, weights, soft), valid, checkpoint
             )
         self.weights_ = {name: at.cpu().numpy() for name, at in network.state_dict().items()}
         self.calibration_ = outcome.calibration
@@ -116,7 +124,8 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator, Training, ABC):
             "epochs": outcome.history[-1]["epoch"],
             "batch_size": outcome.batch_size,
             "learning_rate": outcome.learning_rate,
-            "implied_pairs": len(self.implied_hashes_),
+            "implied_pairs": implied,
+            "mined_pairs": len(self.implied_hashes_) - implied,
             "trainable_parameters": sum(weight.numel() for weight in trainer.trainable),
             "training_seconds": outcome.seconds,
             "pairs_per_second": outcome.history[-1]["epoch"] * len(labels) / outcome.seconds,
@@ -178,13 +187,9 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator, Training, ABC):
                 "The network to go on from has another shape. Keep its model and its sizes."
             ) from error
 
-    def _with_implied(
-        self, train: Examples, validation: LabelledTexts | None, held_out: NDArray[np.uint64] | None
-    ) -> Examples:
+    def _with_implied(self, train: Examples, held_out: NDArray[np.uint64] | None) -> Examples:
         if held_out is None or not self.implied_draws:
             return train
-        if validation:
-            held_out = np.hstack([held_out, hashes_of(validation[0])])
         pairs, rows = implied_pairs(
             train.pairs, train.labels, self.implied_draws, held_out, self.random_state
         )

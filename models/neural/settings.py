@@ -26,6 +26,7 @@ class Training:
     max_gradient_norm: float | None = 1.0
     sampling: str = "balanced"
     implied_draws: int = 0
+    mined_neighbours: int = 0
     both_orders: bool = False
     agreement: bool = True
     mark_shared: bool = False
@@ -48,7 +49,7 @@ class Training:
         check_choice("sampling", self.sampling, SAMPLINGS)
         check_choice("device", self.device, DEVICES)
         self._check_range(Integral, 1, None, "epochs", "checks_per_epoch", "patience?")
-        self._check_range(Integral, 0, 100, "implied_draws")
+        self._check_range(Integral, 0, 100, "implied_draws", "mined_neighbours")
         self._check_range(Integral, 2, None, "batch_size?")
         self._check_range(Integral, 8, 512, "max_tokens")
         self._check_range(Real, 0, None, "learning_rate?", "weight_decay", "max_gradient_norm?")

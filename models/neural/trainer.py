@@ -37,11 +37,15 @@ _TIMED_STEPS = 5
 
 
 class Labelled(NamedTuple):
-    """The pairs' examples in each order that the network reads, and their 0/1 labels."""
+    """The pairs' examples in each order that the network reads, and their 0/1 labels.
+
+    `soft_labels` has probabilities to learn in their place.
+    """
 
     orders: Sequence[Sequence[Example]]
     labels: NDArray[np.int64]
     weights: NDArray[np.float64] | None = None
+    soft_labels: NDArray[np.float64] | None = None
 
 
 @dataclass
@@ -170,7 +174,8 @@ class Trainer:
         examples = [train.orders[(at + epoch) % len(train.orders)][at] for at in own]
         batch = collate(examples, device, width)
         logits = self.synchronised.train()(*batch)
-        targets = torch.as_tensor(train.labels[own], dtype=torch.float32, device=device)
+        labels = train.labels if train.soft_labels is None else train.soft_labels
+        targets = torch.as_tensor(labels[own], dtype=torch.float32, device=device)
         weights = None if train.weights is None else targets.new_tensor(train.weights[own])
         loss = nn.functional.binary_cross_entropy_with_logits(logits, targets, weights)
         self.accelerator.backward(loss * share)
@@ -179,7 +184,7 @@ class Trainer:
         self.optimizer.step()
         self.optimizer.zero_grad()
         self.outcome.losses.append(loss.item())
-        self.outcome.accuracies.append(((logits >= 0) == targets).float().mean().item())
+        self.outcome.accuracies.append(((logits >= 0) == (targets >= 0.5)).float().mean().item())
         self.outcome.step += 1
 
     def _average(self, share: float) -> None:

@@ -18,7 +18,7 @@ from askonce.pipelines.cluster.features import ClusterFeatures
 from askonce.pipelines.datasets.splits import Split
 from askonce.pipelines.training.checkpoints import CheckpointFile
 from askonce.pipelines.training.job import Job
-from askonce.pipelines.training.leaks import reusable_members
+from askonce.pipelines.training.leaks import reusable_members, teacher_of
 from askonce.pipelines.training.plan import Planned
 
 logger = get_logger(__name__)
@@ -32,6 +32,7 @@ class Fitted:
     seconds: float
     parents: Sequence[Run] = ()
     checkpoint: CheckpointFile | None = None
+    teacher: Run | None = None
 
 
 class Fitter(Protocol):
@@ -91,11 +92,14 @@ class _Alone:
             extras["checkpoint"] = checkpoint
         if has_fit_parameter(model.estimator, "held_out"):
             extras["held_out"] = self._split.test.hashes
+        if teacher := teacher_of(planned, self._split):
+            extras["teacher"] = teacher.model.predict_proba
         validation = (valid.pairs, valid.labels) if valid else None
         model.fit(train.pairs, train.labels, validation, start=_start_of(planned), **extras)
         parents = [run for _, run in reused.values()]
         earlier = checkpoint.earlier_seconds + sum(parent.fit_seconds for parent in parents)
-        return Fitted(model, earlier + time.perf_counter() - start, parents, checkpoint)
+        seconds = earlier + time.perf_counter() - start
+        return Fitted(model, seconds, parents, checkpoint, teacher.run if teacher else None)
 
     def score(self, model: PairClassifier) -> NDArray[np.float64]:
         return model.predict_proba(self._split.test.pairs)[:, 1]

@@ -8,7 +8,6 @@ import joblib
 
 from askonce.models import PairClassifier
 from askonce.models.entry import Resources
-from askonce.models.ours.entries import REUSE_SETTINGS
 from askonce.models.own import OwnEntry
 from askonce.pipelines.artifacts.records import RunData
 from askonce.pipelines.cluster.connection import Cluster
@@ -16,7 +15,7 @@ from askonce.pipelines.datasets.splits import fingerprint
 from askonce.pipelines.evaluation.metrics import majority_class
 from askonce.pipelines.evaluation.profile import profile
 from askonce.pipelines.training.design import Design
-from askonce.pipelines.training.plan import Planned
+from askonce.pipelines.training.plan import RUN_SETTINGS, Planned
 
 
 @dataclass(frozen=True)
@@ -46,8 +45,7 @@ class Job:
 
     def build(self, planned: Planned) -> PairClassifier:
         """The unfitted model."""
-        reuse = REUSE_SETTINGS.values()
-        settings = {key: value for key, value in planned.settings.items() if key not in reuse}
+        settings = {key: at for key, at in planned.settings.items() if key not in RUN_SETTINGS}
         return planned.entry.build(settings, self.resources)
 
     def key(self, planned: Planned) -> str:

@@ -1,6 +1,6 @@
 """Keep a figure from resting on a model that trained on the figure's own pairs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +10,7 @@ from askonce.features.errors import ArgumentError
 from askonce.logs import get_logger
 from askonce.models import PairClassifier
 from askonce.models.inspection import implied_hashes, pretraining_hashes
+from askonce.models.neural.entries import TEACHER
 from askonce.models.ours.anchored import starting_score
 from askonce.models.ours.ensemble import stacking_rows
 from askonce.models.ours.entries import REUSE_SETTINGS, fusion_key
@@ -78,12 +79,7 @@ def pretrained_on(model: PairClassifier, test: LabelledPairs) -> int:
 
 def check_start(start: Start, design: Design) -> None:
     """Refuse a saved model that has met pairs which are held out here."""
-    if (hashes := start.run.pair_hashes()) is None:
-        raise ArgumentError(
-            f"{start.run.folder} does not list the pairs that it trained on, so a leak can't be "
-            "ruled out. Train it again."
-        )
-    split = design.measured[0]
+    hashes, split = _listed_pairs(start.run), design.measured[0]
     held = {"test": design.test, "validation": split.valid}
     # The two scores are weighed on folds of the training pairs, and so is any threshold.
     if has_features(start.model.estimator_) or design.precision is not None:
@@ -108,6 +104,35 @@ def reusable_members(planned: Planned, split: Split, seed: int) -> dict[str, tup
         _check_no_leak(run, _with_stacking_pairs(split, model, seed))
         members[member] = (model.estimator_, run)
     return members
+
+
+def teacher_of(planned: Planned, split: Split) -> Start | None:
+    """The saved run that a network is to learn from, unless it could pass on held-out labels."""
+    if (reference := planned.settings.get(TEACHER)) is None:
+        return None
+    model, run = load_model(str(reference))
+    if run is None:
+        raise ArgumentError(f"{TEACHER} takes the folder of a run.")
+    hashes = _listed_pairs(run)
+    for name, part, met in (
+        ("test", split.test, np.hstack([hashes["train"], hashes["valid"]])),
+        ("validation", split.valid, hashes["train"]),
+    ):
+        if part and (count := _count(part, met)):
+            raise ArgumentError(
+                f"The teacher {run.folder} has met {count:,} of the {name} pairs, so the figures "
+                "would be too high. Train it on the same split, or on other pairs."
+            )
+    return Start(model, run)
+
+
+def _listed_pairs(run: Run) -> Mapping[str, np.ndarray]:
+    if (hashes := run.pair_hashes()) is None:
+        raise ArgumentError(
+            f"{run.folder} does not list the pairs that it trained on, so a leak can't be "
+            "ruled out. Train it again."
+        )
+    return hashes
 
 
 def _with_stacking_pairs(split: Split, model: PairClassifier, seed: int) -> Split:

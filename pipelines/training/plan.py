@@ -15,6 +15,7 @@ from askonce.models import PairClassifier
 from askonce.models.entry import Entry, Resources, Settings
 from askonce.models.extras import require_extra
 from askonce.models.neural.encoders import pretrained_on_quora
+from askonce.models.neural.entries import TEACHER
 from askonce.models.ours.entries import REUSE_SETTINGS, fusion_key
 from askonce.models.own import own_entry
 from askonce.models.registry import entry_named, resolve_settings, select_models
@@ -23,15 +24,18 @@ from askonce.pipelines.tables.writing import unique_names
 
 logger = get_logger(__name__)
 
+RUN_SETTINGS = (*REUSE_SETTINGS.values(), TEACHER)
+"""Those that name a saved run. They are no setting of the estimator."""
+
 # The legend says these in its own words, but for the device, which is no part of a model.
 _NOT_LISTED_AS_CHANGES = (
     *("encoder", "fusion.encoder", "trainable_layers", "epochs", "glove", "device"),
-    *REUSE_SETTINGS.values(),
+    *RUN_SETTINGS,
 )
 
 
 class Start(NamedTuple):
-    """A saved model to go on from."""
+    """A saved model to go on from, or to learn from."""
 
     model: PairClassifier
     run: Run
@@ -125,7 +129,8 @@ def _settings_to_keep(run: Run, entries: Mapping[str, Entry], given: Mapping[str
         )
     if run.model not in entries:
         raise ArgumentError(f"{flag} names a run of {run.model}, which is not among the models.")
-    known = {"recipe", *entries[run.model].defaults("default")} - {"device", "glove", *given}
+    known = {"recipe", *entries[run.model].defaults("default")}
+    known -= {"device", "glove", TEACHER, *given}
     return {
         f"{run.model}.{key}": tuple(value) if isinstance(value, list) else value
         for key, value in run.settings.items()
@@ -160,6 +165,8 @@ def describe(planned: Planned, resources: Resources, details: Mapping[str, Any])
         parts.append(f"epochs={round(details['epochs'], 1):g}")
     for member, n_train in details.get("reused", {}).items():
         parts.append(f"a saved {member} of {n_train:,} pairs")
+    if teacher := details.get("teacher"):
+        parts.append(f"TAUGHT BY {teacher}")
     if planned.start:
         earlier = planned.start.run
         parts.append(

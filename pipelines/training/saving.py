@@ -31,6 +31,8 @@ def save(job: Job, trial: Trial, fitted: Fitted) -> Run:
     details, scores = dict(details_of(model)), np.hstack(trial.test_scores)
     if parents:
         details["reused"] = {parent.model: parent.n_train for parent in parents}
+    if teacher := fitted.teacher:
+        details["teacher"] = f"{teacher.model} ({teacher.setup})"
     if not design.stages[-1].is_measured:
         details["refitted_on"] = model.n_train_
     if count := pretrained_on(model, design.test):
@@ -53,7 +55,7 @@ def save(job: Job, trial: Trial, fitted: Fitted) -> Run:
         versions=library_versions(neural=planned.entry.uses_torch),
     )
     warn_if_inverted(run.metrics)
-    ancestors = [*parents, *([planned.start.run] if planned.start else [])]
+    ancestors = [*parents, *filter(None, [fitted.teacher, planned.start and planned.start.run])]
     hashes = seen_pair_hashes(design.saved, model, ancestors)
     run = save_run(job.root, run, model, design.test_table.assign(probability=scores), hashes)
     logger.info("Accuracy %.4f, saved in %s", run.metrics["accuracy"], run.folder)

@@ -25,6 +25,7 @@ def train(askonce, parts, tiny_encoder, tiny_sentence_encoder):
     fusion = [f"fusion.encoder={tiny_sentence_encoder}", "fusion.n_estimators=5"]
     bte = [f"encoder={tiny_encoder}", "epochs=1", "device=cpu"]
     quick = {"fusion": fusion, "bte_cnn_matched": bte, "ensemble": fusion + bte}
+    quick["deep_arch1"] = ["epochs=1", "width=8", "device=cpu"]
 
     def run(model, *settings, data="train", valid="valid", test="test", how=askonce.json):
         files = {"data": data, "valid": valid, "test": test}
@@ -67,6 +68,29 @@ def test_a_run_without_a_list_of_its_pairs_is_reused_on_its_own_split_only(askon
     assert "does not list the pairs" in swapped
     wrong = train("ensemble", f"fusion_run={saved['artifact']}", how=askonce.error)
     assert "fusion_run takes the folder of a run of fusion" in wrong
+
+
+def test_a_taught_network_is_marked_and_records_its_teachers_pairs(train):
+    (teacher,) = train("fusion", data="valid", valid=None)
+    (student,) = train("deep_arch1", "teacher=fusion", valid=None)
+    assert f"TAUGHT BY fusion ({teacher['setup']})" in student["setup"]
+    assert "teacher=" not in student["setup"]
+    met = [np.load(Path(run["artifact"], PAIR_HASHES_FILE))["train"] for run in (teacher, student)]
+    assert np.isin(*met).all()
+    assert len(met[1]) > 300
+
+
+@pytest.mark.parametrize(
+    ("saved", "fault"),
+    [
+        ({"data": "test", "test": "train"}, "has met 100 of the test pairs"),
+        ({"valid": "test", "test": "valid"}, "has met 100 of the test pairs"),
+        ({"data": "valid", "valid": None}, "has met 100 of the validation pairs"),
+    ],
+)
+def test_a_teacher_that_met_held_out_pairs_is_refused(askonce, train, saved, fault):
+    train("fusion", **saved)
+    assert fault in train("deep_arch1", "teacher=fusion", how=askonce.error)
 
 
 def test_fusion_does_not_start_from_weights_that_met_its_test_pairs(
