@@ -76,7 +76,7 @@ def plan_models(
     if not (entries := entries_of(models)):
         raise ArgumentError("No model was named.")
     if start:
-        given = {**_settings_to_keep(start.run, entries, given), **given}
+        given = {**_settings_to_keep(start, entries, given), **given}
     resolved = resolve_settings(entries, given)
     lacking: dict[str, list[str]] = {}
     for name, settings in resolved.items():
@@ -120,9 +120,11 @@ def _name_of(model: Any) -> str:
     return str(getattr(last, "__name__", type(last).__name__))
 
 
-def _settings_to_keep(run: Run, entries: Mapping[str, Entry], given: Mapping[str, Any]) -> Settings:
+def _settings_to_keep(
+    start: Start, entries: Mapping[str, Entry], given: Mapping[str, Any]
+) -> Settings:
     """Those of a run to go on from, where the user gives no others."""
-    flag = worded(python="from_run=", command="--from")
+    run, flag = start.run, worded(python="from_run=", command="--from")
     if not run.model.startswith(("xgb_", "fusion", "deep_", "bte_")) or ":" in run.model:
         raise ArgumentError(
             f"{flag} takes a run of fusion, an XGBoost model or a network, not of {run.model}."
@@ -131,9 +133,11 @@ def _settings_to_keep(run: Run, entries: Mapping[str, Entry], given: Mapping[str
         raise ArgumentError(f"{flag} names a run of {run.model}, which is not among the models.")
     known = {"recipe", *entries[run.model].defaults("default")}
     known -= {"device", "glove", TEACHER, *given}
+    # A run lists no setting that is newer than itself, and today's default may not fit its weights.
+    unlisted = start.model.estimator_.get_params() if entries[run.model].uses_torch else {}
     return {
         f"{run.model}.{key}": tuple(value) if isinstance(value, list) else value
-        for key, value in run.settings.items()
+        for key, value in {**unlisted, **run.settings}.items()
         if key in known
     }
 

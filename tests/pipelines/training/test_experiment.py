@@ -284,3 +284,13 @@ def test_the_example_notebook_runs(tmp_path, real_encoder):
     notebook = nbformat.read(Path(__file__).parents[3] / "docs/labelled-pairs.ipynb", 4)
     NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
     assert joblib.load(tmp_path / "duplicates.joblib").threshold_ != 0.5
+
+
+def test_going_on_from_a_network_that_is_older_than_a_setting(askonce):
+    pytest.importorskip("torch")
+    folder = Path(__file__).parents[2] / "fixtures/format2/deep_arch4"
+    assert "mark_shared" not in read_run(folder).settings
+    rows = [(f"Why is door {at} red?", f"Who painted door {at}?", at % 2) for at in range(60)]
+    table = pd.DataFrame(rows, columns=["question1", "question2", "is_duplicate"])
+    later = run(data=table, from_run=folder, settings={"epochs": 1})
+    assert "mark_shared=False" in later.table["setup"]["deep_arch4"]
