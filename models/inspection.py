@@ -15,7 +15,7 @@ from askonce.features.text.pairs import Pairs
 from askonce.models.baselines.cross_encoder import CrossEncoderScores
 from askonce.models.few_pairs import log_odds_of
 from askonce.models.ours.anchored import AnchoredTrees
-from askonce.models.pair_classifier import PairClassifier, arrange, has_features
+from askonce.models.pair_classifier import PairClassifier, arrange, has_features, with_open_scores
 
 _EXPLAINED_FEATURES = 3
 _CHUNK_PAIRS = 2000
@@ -87,7 +87,7 @@ def _pipeline_in(model: PairClassifier) -> Any:
     return getattr(model.estimator_, "members_", {}).get("fusion", model.estimator_)
 
 
-def check_explainable(model: PairClassifier) -> None:
+def _check_explainable(model: PairClassifier) -> None:
     """Refuse a model that can't give a feature's contribution to one score."""
     pipeline = model.estimator_
     if not (isinstance(pipeline, Pipeline) and hasattr(pipeline[-1], "contributions")):
@@ -100,13 +100,20 @@ def check_explainable(model: PairClassifier) -> None:
 
 def explain(model: PairClassifier, X: Pairs) -> list[str]:
     """For each pair, the features that moved its log odds most, with their values and effects."""
-    check_explainable(model)
+    return scores_and_reasons(model, X)[1]
+
+
+def scores_and_reasons(model: PairClassifier, X: Pairs) -> tuple[NDArray[np.float64], list[str]]:
+    """Each pair's probability and explanation, from one pass through the features."""
+    _check_explainable(model)
     pairs, fixed_scores = arrange(X)
     reasons = ["equal texts" if score == 1 else "an empty text" for score in fixed_scores]
     features, scorer = split_at_features(model)
     names, open_rows = feature_names(model), np.flatnonzero(np.isnan(fixed_scores))
+    blocks = []
     for rows in chunks("Explaining", len(open_rows), _CHUNK_PAIRS):
         values = features.transform(pairs[open_rows[rows]])
+        blocks.append(scorer.predict_proba(values))
         effects = scorer[-1].contributions(values)[:, :-1] * (model.line_ or [1])[0]
         for at, row in enumerate(open_rows[rows]):
             reasons[row] = "; ".join(
@@ -117,7 +124,9 @@ def explain(model: PairClassifier, X: Pairs) -> list[str]:
         earlier = model.line_[1] * log_odds_of(model.start_.predict_proba(pairs[open_rows]))
         for row, effect in zip(open_rows, earlier, strict=True):
             reasons[row] = f"the earlier model's score ({effect:+.2f}); {reasons[row]}"
-    return reasons
+    scores = with_open_scores(fixed_scores, blocks)
+    scores[open_rows] = model.calibration_for(pairs[open_rows])(scores[open_rows])
+    return scores, reasons
 
 
 def _largest(effects: NDArray[np.float32]) -> list[int]:

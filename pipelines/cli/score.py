@@ -110,17 +110,18 @@ def predict(
 
     def our_columns(pairs: Any) -> dict[str, Any]:
         classifier, _ = open_for(text for both in pairs for text in both)
-        if explain:
-            inspection.check_explainable(classifier)
         with on_cluster(scheduler):
-            scores = classifier.predict_proba(pairs)[:, 1]
+            if explain:
+                scores, reasons = inspection.scores_and_reasons(classifier, pairs)
+            else:
+                scores = classifier.predict_proba(pairs)[:, 1]
         least = classifier.threshold_ if threshold is None else threshold
         columns = {
             "probability": scores.tolist(),
             "prediction": (1 * (scores >= least)).tolist(),
         }
         if explain:
-            columns["explanation"] = classifier.explain(pairs)
+            columns["explanation"] = reasons
         return columns
 
     if file is not None:

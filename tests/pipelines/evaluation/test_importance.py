@@ -9,6 +9,7 @@ import pytest
 from scipy import sparse
 from scipy.special import expit
 
+from askonce import load
 from askonce.features.handcrafted.feature_sets import HANDCRAFTED_NAMES, TOP20_NAMES
 from askonce.models import make_model
 from askonce.models.classical.boosting import BoostedTrees
@@ -117,3 +118,15 @@ def test_predict_explains_every_row(askonce, saved_run):
     ]
     one = askonce.json("predict", saved_run, "--pair", "Why is it?", "How is it?", "--explain")
     assert one["explanation"] in lines[3]
+
+
+def test_explaining_gives_the_same_score_and_makes_the_features_once(
+    askonce, saved_run, monkeypatch
+):
+    command = "predict", saved_run, "--pair", "Why is it?", "How is it?"
+    plain = askonce.json(*command)["probability"]
+    kind, calls = type(load(saved_run).estimator_[0]), []
+    transform = kind.transform
+    monkeypatch.setattr(kind, "transform", lambda *given: calls.append(1) or transform(*given))
+    assert askonce.json(*command, "--explain")["probability"] == plain
+    assert len(calls) == 1

@@ -17,6 +17,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from askonce import ArgumentError, FuzzyFeatures, compare, load, run
+from askonce.models.inspection import scores_and_reasons
 from askonce.pipelines.artifacts.records import read_run
 from askonce.pipelines.datasets.folds import splits_in_folds
 from askonce.pipelines.datasets.pairs import LabelledPairs
@@ -207,6 +208,10 @@ def test_going_on_from_a_run(askonce, table, request, name):
     else:
         assert after.line_[1] > 0.1
         assert after.explain([("Why is it?", "How is it?")])[0].startswith("the earlier model's")
+        pairs = [("Why is it?", "How is it?"), ("Why?", "Why?"), ("", "Who?")]
+        assert scores_and_reasons(after, pairs)[0] == pytest.approx(
+            after.predict_proba(pairs)[:, 1]
+        )
     saved = read_run(Path(later.table["artifact"][name]))
     np.testing.assert_allclose(
         after.predict_proba(saved.test_pairs()[0])[:, 1],
