@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -42,6 +43,13 @@ def test_imports_run_downward(package):
     assert not {name.split(".")[0] for name in imported} & {*FLOORS, "benchmarks", "tests"}
     floors = {name.split(".")[1] for name in imported if name.startswith("askonce.")}
     assert floors & set(FLOORS) == set(FLOORS[: FLOORS.index(package) + 1])
+
+
+def test_benchmarks_import_only_modules_that_exist():
+    named = {node.module for _, node in nodes("benchmarks") if isinstance(node, ast.ImportFrom)}
+    ours = [name for name in named if name.startswith(("askonce.", "benchmarks."))]
+    assert ours
+    assert [name for name in ours if not find_spec(name)] == []
 
 
 @pytest.mark.parametrize("package", FLOORS[:2])

@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
-from askonce.pipelines.cli.openmp import SPINS
+from askonce.features.openmp import SPINS
 from benchmarks.process import ASKONCE
 
 OPENMP_SPINS = 300_000
@@ -30,7 +30,7 @@ def busy_core() -> Iterator[None]:
             process.kill()
 
 
-def seconds_taken(job: list[str], spins: int | str, limit: float | None = None) -> float:
+def seconds_taken(job: list[str], spins: int, limit: float | None = None) -> float:
     start = time.perf_counter()
     subprocess.run(
         [sys.executable, *ASKONCE, *job],
