@@ -70,9 +70,7 @@ def token_graph(
         .replace("Norm.beta", "Norm.bias"): np.asarray(tensor, dtype=np.float32)
         for name, tensor in weights.items()
     }
-    model = families[family](config, named, precision)
-    model.tables = tables
-    return model.graph, model.by_text(model.last_layer())
+    return families[family](config, named, precision).token_vectors(tables)
 
 
 def deberta_graph(
@@ -82,9 +80,7 @@ def deberta_graph(
     tables: Mapping[str, Weights],
 ) -> tuple[Graph, str]:
     """What `token_graph` gives, for DeBERTa-v3 and texts of up to `deberta_reach` tokens."""
-    model = _Deberta(config, weights, precision)
-    model.tables = tables
-    return model.graph, model.by_text(model.last_layer())
+    return _Deberta(config, weights, precision).token_vectors(tables)
 
 
 def deberta_reach(config: Mapping[str, Any]) -> int:
@@ -121,6 +117,11 @@ class _Transformer:
     def with_relative_positions(self, scores: str, queries: str, keys: str, layer: str) -> str:
         """One layer's attention scores, before the softmax."""
         return scores
+
+    def token_vectors(self, tables: Mapping[str, Weights]) -> tuple[Graph, str]:
+        """The graph with these added inputs, and its output of a vector for each token."""
+        self.tables = tables
+        return self.graph, self.by_text(self.last_layer())
 
     def last_layer(self, first_token_only: bool = False) -> str:
         """A row for each token, or for each text's first, which saves most of the last layer."""
