@@ -13,7 +13,6 @@ from askonce.features.pairwise.cosine import CosineFeature
 from askonce.features.progress import chunks
 from askonce.features.text.pairs import Pairs
 from askonce.models.baselines.cross_encoder import CrossEncoderScores
-from askonce.models.few_pairs import log_odds_of
 from askonce.models.ours.anchored import AnchoredTrees
 from askonce.models.pair_classifier import PairClassifier, arrange, has_features, with_open_scores
 
@@ -120,12 +119,12 @@ def scores_and_reasons(model: PairClassifier, X: Pairs) -> tuple[NDArray[np.floa
                 f"{names[column]} = {values[at, column]:.3g} ({effects[at, column]:+.2f})"
                 for column in _largest(effects[at])
             )
+    earlier = model.earlier_effects(pairs[open_rows])
     if model.start_ and model.line_:
-        earlier = model.line_[1] * log_odds_of(model.start_.predict_proba(pairs[open_rows]))
         for row, effect in zip(open_rows, earlier, strict=True):
             reasons[row] = f"the earlier model's score ({effect:+.2f}); {reasons[row]}"
     scores = with_open_scores(fixed_scores, blocks)
-    scores[open_rows] = model.calibration_for(pairs[open_rows])(scores[open_rows])
+    scores[open_rows] = model.calibrated(scores[open_rows], earlier)
     return scores, reasons
 
 

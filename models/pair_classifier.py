@@ -167,16 +167,20 @@ class PairClassifier(ClassifierMixin, BaseEstimator):
         pairs, scores = arrange(X)
         is_open = np.isnan(scores)
         scores = fill_scores(scores, pairs[is_open], self.estimator_.predict_proba)
-        scores[is_open] = self.calibration_for(pairs[is_open])(scores[is_open])
+        scores[is_open] = self.calibrated(scores[is_open], self.earlier_effects(pairs[is_open]))
         return np.column_stack([1 - scores, scores])
 
-    def calibration_for(self, pairs: Pairs) -> Callable[[Any], NDArray[np.float64]]:
-        """A function from the inner estimator's scores for these `pairs` to their probabilities."""
+    def earlier_effects(self, pairs: Pairs) -> NDArray[np.float64]:
+        """What the model that this one went on from adds to the log odds of these `pairs`."""
+        if self.line_ is None or self.start_ is None:
+            return np.zeros(len(pairs))
+        return self.line_[1] * log_odds_of(self.start_.predict_proba(pairs))
+
+    def calibrated(self, scores: Any, earlier: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The probabilities of pairs with these inner `scores` and `earlier` effects."""
         if (line := self.line_) is None:
-            return np.asarray
-        earlier = 0 if self.start_ is None else log_odds_of(self.start_.predict_proba(pairs))
-        offset = line[1] * earlier + line[-1]
-        return lambda scores: expit(line[0] * log_odds_of(scores) + offset).round(9)
+            return np.asarray(scores)
+        return expit(line[0] * log_odds_of(scores) + earlier + line[-1]).round(9)
 
     def predict(self, X: Any) -> NDArray[np.int64]:
         """1 for each pair of `X` whose probability is `threshold_` or more; else 0."""

@@ -44,7 +44,7 @@ class SharedFeatures:
     def test_scores(self, model: PairClassifier) -> NDArray[np.float64]:
         """What `model.predict_proba(X_test)[:, 1]` gives."""
         scores, is_open = self._inner_scores(model), np.isnan(self._fixed_scores)
-        scores[is_open] = model.calibration_for(self._open_pairs)(scores[is_open])
+        scores[is_open] = model.calibrated(scores[is_open], model.earlier_effects(self._open_pairs))
         return scores
 
     @property

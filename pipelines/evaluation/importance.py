@@ -48,10 +48,10 @@ def rank_features(
     if len(rows) < 2:
         raise InputError("Too few test pairs have two different texts to shuffle anything.")
     blocks = blocks_of(names)
-    calibrated = model.calibration_for(pairs[rows])
+    earlier = model.earlier_effects(pairs[rows])
 
     def probabilities(values: Any) -> NDArray[np.float64]:
-        return calibrated(scorer.predict_proba(values)[:, 1])
+        return model.calibrated(scorer.predict_proba(values)[:, 1], earlier)
 
     table = permutation_importance(
         probabilities, features.transform(pairs[rows]), labels[rows], blocks, seed

@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import joblib
 import nbformat
@@ -209,9 +210,10 @@ def test_going_on_from_a_run(askonce, table, request, name):
         assert after.line_[1] > 0.1
         assert after.explain([("Why is it?", "How is it?")])[0].startswith("the earlier model's")
         pairs = [("Why is it?", "How is it?"), ("Why?", "Why?"), ("", "Who?")]
-        assert scores_and_reasons(after, pairs)[0] == pytest.approx(
-            after.predict_proba(pairs)[:, 1]
-        )
+        expected = after.predict_proba(pairs)[:, 1]
+        with patch.object(after.start_, "predict_proba", wraps=after.start_.predict_proba) as spy:
+            assert scores_and_reasons(after, pairs)[0] == pytest.approx(expected)
+        assert spy.call_count == 1
     saved = read_run(Path(later.table["artifact"][name]))
     np.testing.assert_allclose(
         after.predict_proba(saved.test_pairs()[0])[:, 1],
