@@ -13,14 +13,18 @@ from askonce.logs import get_logger
 logger = get_logger(__name__)
 
 # The sentence-transformers families list Quora's pairs among their own, or their teacher's,
-# training data.
-_PRETRAINED_ON_QUORA = re.compile(r"^(all|multi-qa|paraphrase)-|quora|qqp", re.IGNORECASE)
+# training data. Our static table learned from one of them.
+_PRETRAINED_ON_QUORA = re.compile(
+    r"^(all|multi-qa|paraphrase|askonce-static)-|quora|qqp", re.IGNORECASE
+)
 
 
 def pretrained_on_quora(encoder_name: str) -> bool:
     """Whether an encoder of this name is known to have trained on Quora pairs.
 
     >>> pretrained_on_quora("all-MiniLM-L6-v2"), pretrained_on_quora("ms-marco-MiniLM-L6-v2")
+    (True, False)
+    >>> pretrained_on_quora("askonce-static-1"), pretrained_on_quora("askonce-spelling-1")
     (True, False)
     """
     return bool(_PRETRAINED_ON_QUORA.search(encoder_name))
