@@ -23,6 +23,7 @@ from benchmarks.data import quora_questions
 from benchmarks.served import Served
 
 KILLS, STORED = 50, 1500
+FIRST_REPLY_SECONDS = 30
 
 
 def lost_in_kills(path: Path, texts: list[str], kills: int) -> tuple[int, int, int]:
@@ -55,6 +56,10 @@ def lost_in_kills(path: Path, texts: list[str], kills: int) -> tuple[int, int, i
     for _ in range(kills):
         with ThreadPoolExecutor(4) as clients, Served("serve", path) as served:
             jobs = [clients.submit(until_killed, at, served) for at in (write, write, give, ask)]
+            # On a busy machine, a kill could come before there is anything to lose.
+            deadline = time.monotonic() + FIRST_REPLY_SECONDS
+            while not (written and given) and time.monotonic() < deadline:
+                time.sleep(0.05)
             time.sleep(generator.uniform(0.3, 1.2))
         for job in jobs:
             job.result()
