@@ -1,8 +1,9 @@
 """The checks that `gpu_training` makes of a device. They download nothing.
 
 Each network's step must agree with the CPU's, in floats and in mixed precision. It must learn a
-task that needs both questions, score the same on the CPU, and resume where it stopped. Then
-BERT-base, with random weights, is timed under both recipes.
+task that needs both questions, score the same on the CPU, and resume where it stopped. CUDA
+graphs must leave training as it is. Then BERT-base, with random weights, is timed under both
+recipes.
 """
 
 import pickle
@@ -12,6 +13,7 @@ from collections.abc import Callable
 from copy import deepcopy
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -23,7 +25,7 @@ from askonce.models.neural.networks.layers import collate
 from askonce.models.registry import select_models
 from askonce.pipelines.training.checkpoints import CheckpointFile
 from benchmarks.speed.training_speed import speed_ratio
-from benchmarks.toys import TINY, colour_task, save_random_encoder
+from benchmarks.toys import DEBERTA_V3, TINY, colour_task, save_random_encoder
 
 LEAST_ACCURACY = 0.95
 LARGEST_GAP = 1e-3
@@ -31,8 +33,18 @@ LARGEST_GAP = 1e-3
 LARGEST_STEP_ERROR = {"no": 0.03, "bf16": 0.3, "fp16": 0.3}
 # A GPU adds up in any order, so two runs drift apart.
 LARGEST_RESUMED_GAP = 0.02
+LARGEST_GRAPH_GAP = 2e-3
 LEAST_RATIO = {"cpu": 2.5, "cuda": 25, "mps": 2.5}
-TIMED_PAIRS = {"cpu": 128, "cuda": 12_800, "mps": 1280}
+TIMED_PAIRS = {"cpu": 128, "cuda": 64_000, "mps": 1280}
+FAMILIES = {
+    "bert": TINY,
+    "roberta": TINY | {"pad_token_id": 0},
+    "distilbert": {"dim": 32, "n_layers": 2, "n_heads": 2, "hidden_dim": 64},
+    "deberta-v2": TINY | DEBERTA_V3 | {"position_buckets": 256},
+    "mpnet": TINY,
+}
+# It works out its distances on the CPU.
+NOT_RECORDABLE = {"mpnet"}
 
 _HALF = {"bf16": torch.bfloat16, "fp16": torch.float16}
 _LOSS_SCALE = 1024
@@ -111,6 +123,38 @@ def check_resuming(name: str, encoder: str, device: str) -> bool:
     return skipped == 5 and gap <= LARGEST_RESUMED_GAP
 
 
+def check_graphs(family: str, precision: str, **settings) -> bool:
+    """Training ends at the same scores with and without them, and the caller's seed is kept."""
+    pairs, labels = colour_task(330, most_fillers=12)
+    weights = np.random.default_rng(0).uniform(0.5, 2, len(labels))
+    settings |= {"epochs": 2, "validation_share": 0, "learning_rate": 1e-3}
+    scores, random_state = [], torch.cuda.get_rng_state()
+    graph = torch.cuda.CUDAGraph
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        patch("askonce.models.neural.trainer.mixed_precision_of", return_value=precision),
+        patch.object(graph, "replay", autospec=True, side_effect=graph.replay) as replay,
+    ):
+        encoder = save_random_encoder(Path(folder), pairs.flat, family, **FAMILIES[family])
+        for graphs in (False, True):
+            model = tiny_model("bte_cnn_matched", encoder, "cuda", cuda_graphs=graphs, **settings)
+            scores.append(model.fit(pairs, labels, sample_weight=weights).predict_proba(pairs))
+    gap = np.abs(scores[0] - scores[1]).mean()
+    print(f"{family:12} {precision:4} replayed {replay.call_count} steps, difference {gap:.1e}")
+    return (
+        gap <= LARGEST_GRAPH_GAP
+        and replay.called == (family not in NOT_RECORDABLE)
+        and torch.equal(random_state, torch.cuda.get_rng_state())
+    )
+
+
+def graph_checks() -> list[Callable[[], bool]]:
+    return [
+        *(partial(check_graphs, family, "no") for family in FAMILIES),
+        *(partial(check_graphs, "bert", half, dropout=0.1) for half in _HALF),
+    ]
+
+
 def passes(check: Callable[[], bool]) -> bool:
     """A crash fails its own check only, so that one run on a GPU shows every fault."""
     try:
@@ -134,6 +178,7 @@ def all_pass(device: str = "cuda") -> bool:
             for name in select_models("neural")
             for check in (check_step, check_network, check_resuming)
         ]
+        passed += map(passes, graph_checks() if device == "cuda" else [])
         base = save_random_encoder(Path(folder, "base"), pairs.flat)
         passed.append(
             passes(lambda: speed_ratio(pairs, labels, base, device) >= LEAST_RATIO[device])

@@ -11,6 +11,13 @@ TINY = {
     "num_attention_heads": 2,
     "intermediate_size": 64,
 }
+DEBERTA_V3 = {
+    "relative_attention": True,
+    "position_biased_input": False,
+    "share_att_key": True,
+    "norm_rel_ebd": "layer_norm",
+    "pos_att_type": ["p2c", "c2p"],
+}
 
 _FILLERS = ("why", "is", "the", "old", "door", "so", "very", "bright", "here", "today")
 

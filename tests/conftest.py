@@ -16,7 +16,13 @@ from askonce.pipelines.cli import app
 from askonce.pipelines.datasets import sources
 from askonce.pipelines.datasets.pairs import read_labelled_pairs
 from askonce.pipelines.io.tables.options import ReadOptions
-from benchmarks.toys import TINY, colour_task, save_random_encoder, save_random_sentence_encoder
+from benchmarks.toys import (
+    DEBERTA_V3,
+    TINY,
+    colour_task,
+    save_random_encoder,
+    save_random_sentence_encoder,
+)
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
@@ -85,16 +91,8 @@ def tiny_encoder(tmp_path_factory, sample):
 def tiny_deberta(tmp_path_factory):
     """Built as v3 is. Its distances share buckets from 16 tokens on."""
     pytest.importorskip("torch")
-    v3 = {
-        "relative_attention": True,
-        "position_buckets": 32,
-        "position_biased_input": False,
-        "share_att_key": True,
-        "norm_rel_ebd": "layer_norm",
-        "pos_att_type": ["p2c", "c2p"],
-        # Large enough for the positions to show in the scores.
-        "initializer_range": 0.2,
-    }
+    # Weights large enough for the positions to show in the scores.
+    v3 = DEBERTA_V3 | {"position_buckets": 32, "initializer_range": 0.2}
     folder = tmp_path_factory.mktemp("encoders") / "tiny-deberta"
     return save_random_encoder(folder, colour_task(200)[0].flat, "deberta-v2", **TINY, **v3)
 

@@ -45,12 +45,12 @@ def is_too_old(error: RuntimeError) -> bool:
 
 
 @contextmanager
-def torch_work(n_jobs: int) -> Iterator[None]:
+def torch_work(n_jobs: int, device: str = "cpu") -> Iterator[None]:
     """Leave the caller's threads and random state as they were, and explain a full GPU."""
     threads = torch.get_num_threads()
     torch.set_num_threads(n_jobs if n_jobs > 0 else threads)
     try:
-        with torch.random.fork_rng(devices=[]):
+        with torch.random.fork_rng(range(torch.cuda.device_count() if device == "cuda" else 0)):
             yield
     except RuntimeError as error:
         if is_too_old(error):

@@ -105,7 +105,7 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator, Training, ABC):
         weights = None if train.weights is None else train.weights / np.mean(train.weights)
         self.__dict__.pop("_network", None)
         self.details_ = {}
-        with torch_work(self.n_jobs):
+        with torch_work(self.n_jobs, device):
             torch.manual_seed(self.random_state)
             network = self._start(given.pairs) if start is None else self._start_from(start)
             self._suit_to(device, network)

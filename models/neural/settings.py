@@ -38,6 +38,7 @@ class Training:
     patience: int | None = 3
     calibrate: bool = True
     mixed_precision: bool = True
+    cuda_graphs: bool = False
     device: str = "auto"
     max_tokens: int = 64
     dropout: float = 0.0
@@ -55,7 +56,7 @@ class Training:
         self._check_range(Real, 0, None, "learning_rate?", "weight_decay", "max_gradient_norm?")
         self._check_range(Real, 0, 0.9, "warmup", "validation_share", "dropout", "averaging")
         self._check_flags("decay", "like_length", "pad_to_max", "calibrate", "mixed_precision")
-        self._check_flags("both_orders", "agreement", "mark_shared")
+        self._check_flags("both_orders", "agreement", "mark_shared", "cuda_graphs")
 
     def _check_range(self, kind: Any, least: float, most: float | None, *names: str) -> None:
         """A name that ends in `?` may also be None."""

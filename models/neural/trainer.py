@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from torch import Tensor, nn
 
 from askonce.errors import InputError, for_caller, setting
 from askonce.models.logistic import UNCALIBRATED, fit_calibration, mean_log_loss
+from askonce.models.neural.cuda_graphs import CudaGraphs
 from askonce.models.neural.devices import mixed_precision_of
 from askonce.models.neural.losses import logits_and_loss
 from askonce.models.neural.networks.batches import (
@@ -28,7 +30,7 @@ from askonce.models.neural.networks.batches import (
     plan_epoch,
     steps_per_epoch,
 )
-from askonce.models.neural.networks.layers import collate
+from askonce.models.neural.networks.layers import Batch, collate
 from askonce.models.neural.scoring import logits_of
 from askonce.models.neural.settings import Checkpoint, Training
 from askonce.progress import report
@@ -107,7 +109,10 @@ class Trainer:
         self.network = network
         self.synchronised, self.optimizer = self.accelerator.prepare(network, optimizer)
         self.outcome = Outcome(batch_size, rate)
-        if (ranks := self.accelerator.num_processes) > 1:
+        ranks = self.accelerator.num_processes
+        use_graphs = settings.cuda_graphs and device == "cuda" and ranks == 1
+        self.graphs = CudaGraphs(optimizer) if use_graphs else None
+        if ranks > 1:
             device += f" in {ranks} processes"
         logger.info(
             "Training %s parameters on %s in %s, in batches of %d",
@@ -179,20 +184,28 @@ class Trainer:
             group["lr"] = rate * group["factor"]
         width = settings.max_tokens if settings.pad_to_max else 0
         examples = [train.orders[(at + epoch) % len(train.orders)][at] for at in own]
-        batch = collate(examples, device, width)
-        output = self.synchronised.train()(*batch)
         labels = train.labels if train.soft_labels is None else train.soft_labels
         targets = torch.as_tensor(labels[own], dtype=torch.float32, device=device)
         weights = None if train.weights is None else targets.new_tensor(train.weights[own])
-        logits, loss = logits_and_loss(output, targets, weights)
-        self.accelerator.backward(loss * share)
+        batch = Batch(collate(examples, device, width), targets, weights)
+        backward = partial(self._backward, share=share)
+        figures = self.graphs.run(backward, batch) if self.graphs else backward(batch)
         if settings.max_gradient_norm:
             self.accelerator.clip_grad_norm_(self.trainable, settings.max_gradient_norm)
         self.optimizer.step()
-        self.optimizer.zero_grad()
-        self.outcome.losses.append(loss.item())
-        self.outcome.accuracies.append(((logits >= 0) == (targets >= 0.5)).float().mean().item())
+        self.optimizer.zero_grad(set_to_none=self.graphs is None)
+        loss, accuracy = figures.tolist()
+        self.outcome.losses.append(loss)
+        self.outcome.accuracies.append(accuracy)
         self.outcome.step += 1
+
+    def _backward(self, batch: Batch, share: float) -> Tensor:
+        """Add up the batch's gradients, and give its loss and its accuracy."""
+        output = self.synchronised.train()(*batch.parts)
+        logits, loss = logits_and_loss(output, batch.targets, batch.weights)
+        self.accelerator.backward(loss * share)
+        accuracy = ((logits >= 0) == (batch.targets >= 0.5)).float().mean()
+        return torch.stack([loss.detach(), accuracy])
 
     def _average(self, share: float) -> None:
         """Move the running average of the weights so far towards the present ones."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from torch import Tensor
 from askonce.models.neural.networks.batches import Example
 
 WIDTH_STEPS = {"cuda": 16}
-"""A batch's width is a multiple of this, since cuDNN plans its attention anew for each shape."""
+"""A batch's width is a multiple of this, since each shape needs its own cuDNN plan and graph."""
 
 
 class Padded(NamedTuple):
@@ -19,6 +20,18 @@ class Padded(NamedTuple):
 
     ids: Tensor
     mask: Tensor
+
+
+class Batch(NamedTuple):
+    """A training step's pairs, as a network's arguments, and what it should give for them."""
+
+    parts: list[Padded]
+    targets: Tensor
+    weights: Tensor | None
+
+    def tensors(self) -> list[Tensor]:
+        every = [*chain(*self.parts), self.targets, self.weights]
+        return [tensor for tensor in every if tensor is not None]
 
 
 def collate(
