@@ -237,7 +237,7 @@ def _rows_of_table(
         command="--text COL, which can be repeated, and --id COL",
     )
     source, prefix = source_of(table), path and f"{path}: "
-    others = _no_questions(table, prefix)
+    others = _no_questions(table, source, prefix)
     texts, taken, untitled = texts_of(table, source, text, others, advice)
     if path and len(table) > len(others) and not any(map(str.strip, texts)):
         raise columns.ask_for_columns(table, f"the text, {taken}, is empty in every row", advice)
@@ -261,8 +261,8 @@ def _rows_of_table(
     )
 
 
-def _no_questions(table: pd.DataFrame, prefix: str) -> frozenset[int]:
-    marked = {kind: places for kind, places in roles.no_questions(table) if places}
+def _no_questions(table: pd.DataFrame, source: Source, prefix: str) -> frozenset[int]:
+    marked = roles.no_questions(table, source)
     for kind, places in marked.items():
         logger.warning("%s%s, which match nothing: %s.", prefix, kind, f"{len(places):,}")
     return frozenset().union(*marked.values())

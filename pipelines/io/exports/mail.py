@@ -15,6 +15,7 @@ import pandas as pd
 
 from askonce.errors import DataError
 from askonce.features.text.strings import encodable
+from askonce.pipelines.io.exports.subjects import thread_of
 from askonce.pipelines.io.tables.delimited import MAX_CELL_CHARACTERS, text_encoding
 from askonce.pipelines.io.tables.formats import streamed_table
 from askonce.pipelines.io.tables.unpack import InputFile
@@ -28,13 +29,7 @@ _NEXT_MESSAGE = re.compile(rf"\n{_ENVELOPE}".encode())
 _LONGEST_ENVELOPE = 500
 _ESCAPED_FROM = re.compile(rb"\n>(>*From )")
 _MESSAGE_ID = re.compile(r"<[^<>\s]+>")
-_REPLY = (
-    r"\b(?:re|aw|sv|antw|res|odp|r|отв|ответ|回复|答复|回覆|返信|automatic reply|out of office)"
-    r"(?:\[\d+\])? ?[:\uff1a]"
-)
 _HEADER_BLOCK = re.compile(r"(?:[\w-]{1,80}:.*\n(?:[ \t].*\n)*+)++\r?\n")
-# Lists and gateways add tags such as [External].
-_SUBJECT_PREFIXES = re.compile(rf"^(?:(?:{_REPLY}|\[[^\]]*\]) *)+", re.IGNORECASE)
 _BLOCKS = "p, div, br, hr, li, tr, td, th, pre, blockquote, h1, h2, h3, h4, h5, h6"
 # Both parsers take quadratic time on what is longer.
 _HEADER_CHARACTERS, _MOST_TAGS = 5000, 20_000
@@ -187,13 +182,13 @@ def _replied_to(table: pd.DataFrame, references: list[str]) -> list[str]:
     dates = pd.to_datetime(table["date"].tolist(), "coerce", utc=True, format="ISO8601")
     for row in dates.tz_localize(None).to_numpy().argsort(kind="stable"):
         id, earlier = ids[row], _MESSAGE_ID.findall(references[row])
-        subject = _SUBJECT_PREFIXES.sub("", subjects[row])
+        subject, is_reply = thread_of(subjects[row])
         with_subject = first_of_subject.setdefault(subject, id) if subject else id
         if parent := next((each for each in earlier if each in known and each != id), None):
             replied[row] = parent
         elif earlier:
             first = first_of_thread.setdefault(earlier[0], id)
             replied[row] = "" if first == id else first
-        elif with_subject != id and re.search(_REPLY, subjects[row].removesuffix(subject), re.I):
+        elif with_subject != id and is_reply:
             replied[row] = with_subject
     return replied

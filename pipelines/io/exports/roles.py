@@ -1,7 +1,7 @@
 """Read a table by its source's description: each row's id, and whether it is a live question."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 
@@ -10,6 +10,7 @@ from askonce.features.text.parts import parts_of
 from askonce.pipelines.io.exports.cells import Column, column_at, column_named, first_column
 from askonce.pipelines.io.exports.fields import values_in
 from askonce.pipelines.io.exports.lists import as_lists
+from askonce.pipelines.io.exports.subjects import replies_among
 from askonce.pipelines.io.sources import SOURCES, names_for
 from askonce.pipelines.io.sources.description import DUPLICATE, Source
 from askonce.pipelines.io.tables import columns
@@ -109,12 +110,15 @@ def _is_rounded(id: str) -> bool:
     return "+" in id and bool(_SCIENTIFIC.fullmatch(_without_exponent(id)))
 
 
-def no_questions(table: pd.DataFrame) -> Iterator[tuple[str, set[int]]]:
+def no_questions(table: pd.DataFrame, source: Source) -> dict[str, set[int]]:
     """Each kind, such as answers, and its rows. The marks tell even where the source does not."""
     kinds: dict[str, dict[str, str]] = {}
-    for kind, marks in (each for source in SOURCES for each in source.no_questions.items()):
+    for kind, marks in (pair for each in SOURCES for pair in each.no_questions.items()):
         kinds.setdefault(kind, {}).update(marks)
-    return ((kind, _marked(table, marks)) for kind, marks in kinds.items())
+    found = {kind: _marked(table, marks) for kind, marks in kinds.items()}
+    if source.has_replies_by_title and (titles := first_column(table, source.title)):
+        found["replies"] |= replies_among(titles[1])
+    return {kind: rows for kind, rows in found.items() if rows}
 
 
 def closed_as(table: pd.DataFrame, source: Source) -> list[str]:

@@ -14,6 +14,7 @@ from askonce.pipelines.io.sources.gitlab import GITLAB
 from askonce.pipelines.io.sources.intercom import INTERCOM
 from askonce.pipelines.io.sources.jira import JIRA
 from askonce.pipelines.io.sources.mail import MAIL
+from askonce.pipelines.io.sources.outlook import OUTLOOK
 from askonce.pipelines.io.sources.redmine import REDMINE
 from askonce.pipelines.io.sources.servicenow import SERVICENOW, SERVICENOW_INCIDENTS
 from askonce.pipelines.io.sources.stack_exchange import STACK_EXCHANGE
@@ -37,6 +38,7 @@ SOURCES = (
     BUGZILLA,
     TRAC,
     MAIL,
+    OUTLOOK,
     FEED,
     TABLE,
 )

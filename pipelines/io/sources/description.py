@@ -116,6 +116,8 @@ class Source:
     """For "duplicate", "invalid" or "spam", the columns and patterns that mark such a row."""
     no_questions: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """The same for each kind of row that matches nothing."""
+    has_replies_by_title: bool = False
+    """Whether a title that is "Re:" and another row's marks a reply."""
 
     duplicate_links: tuple[Links, ...] = ()
     link_file: Links | None = None

@@ -80,3 +80,20 @@ def test_a_mailbox_of_many_blocks_loses_no_message(tmp_path):
     assert [text.partition("\n")[0] for text in rows.texts] == [f"Why {at}?" for at in range(1500)]
     with pytest.raises(DataError, match="--max-megabytes"):
         read_rows(str(path), ReadOptions(max_megabytes=1))
+
+
+@pytest.mark.parametrize(
+    ("header", "replies"),
+    [
+        (["Subject", "Body", "From: (Name)", "From: (Address)"], {0, 3, 5}),
+        (["Betreff", "Text", "Von: (Name)", "Von: (Adresse)"], {0, 3, 5}),
+        (["Subject", "Body", "Requester", "Address"], set()),
+    ],
+)
+def test_replies_in_outlooks_csv_match_nothing(write_rows, header, replies):
+    subjects = ["RE: No sound", "No sound", "No sound", "[External] AW: RE:  No sound"]
+    subjects += ["RE: A lost start", "RE: A lost start", "FW: No sound", "", "RE:"]
+    lines = [[subject, "It fails.", "Desk", "desk@example.com"] for subject in subjects]
+    rows = read_rows(write_rows([header, *lines]), ReadOptions())
+    assert rows.no_questions == replies
+    assert rows.texts[1] == "No sound\nIt fails."
