@@ -16,14 +16,13 @@ from sklearn.utils.validation import has_fit_parameter
 from askonce.errors import ArgumentError
 from askonce.features.text.pairs import Pairs
 from askonce.models.classical.sizing import are_few, sized_to
-from askonce.models.logistic import Logits, best_change, mean_log_loss
+from askonce.models.logistic import Logits, fit_platt, mean_log_loss
 
 _FOLDS = 4
 _SCORES_TO_CALIBRATE = 2000
 _NEGATIVES_SHARE, _MOST_NEGATIVES = 0.1, 300
 _JUNK = list(string.ascii_lowercase + string.digits + "/-.?")
 _LEAST_PROBABILITY = 1e-3
-_LEAST_SLOPE = 0.01
 # L2 penalties, counted in pairs, on a change of a weight and of the intercept.
 _PENALTY, _INTERCEPT_PENALTY = 0.5, 1
 
@@ -124,7 +123,7 @@ def _calibration(
     steps: Pipeline, matrix: Any, examples: Examples, known: Logits | None
 ) -> tuple[float, tuple[float, ...]]:
     """The log loss after Platt's scaling, and its line, from pairs that were held out in turn."""
-    start = np.array([1.0, 0] if known is None else [0.5, 0.5, 0])
+    start = [1.0, 0] if known is None else [0.5, 0.5, 0]
     own = np.full(len(examples.labels), np.nan)
     for kept, held in StratifiedKFold(_FOLDS, shuffle=True, random_state=0).split(
         own, examples.labels
@@ -140,7 +139,6 @@ def _calibration(
     design = np.column_stack([own, *([] if known is None else [known]), np.ones(len(own))])[rows]
     weights = 1 if examples.weights is None else examples.weights[rows] / examples.weights.mean()
     penalties = np.r_[np.full(len(start) - 1, _PENALTY), _INTERCEPT_PENALTY]
-    bounds = [*((_LEAST_SLOPE - each, None) for each in start[:-1]), (None, None)]
     labels = examples.labels[rows]
-    line = start + best_change(design @ start, design, labels, penalties, bounds, weights)
+    line = fit_platt(design, labels, start, penalties, row_weights=weights)
     return mean_log_loss(design @ line, labels), tuple(line.tolist())

@@ -106,12 +106,31 @@ def fit_towards(
     )
 
 
+def fit_platt(
+    design: NDArray[np.float64],
+    labels: NDArray[np.int64],
+    start: Sequence[float],
+    penalties: NDArray[np.float64],
+    *,
+    least_slope: float = _LEAST_SLOPE,
+    row_weights: NDArray[np.float64] | float = 1,
+) -> NDArray[np.float64]:
+    """Weights near `start`. A column that starts with one is a score, and is never turned round.
+
+    >>> design, labels = np.array([[2.0, 1], [-2, 1]] * 50), np.array([0, 1] * 50)
+    >>> fit_platt(design, labels, [1, 0], np.ones(2)).round(2).tolist()[0]
+    0.01
+    """
+    bounds = [(least_slope - weight if weight else None, None) for weight in start]
+    margin = design @ np.array(start)
+    return np.add(start, best_change(margin, design, labels, penalties, bounds, row_weights))
+
+
 def fit_calibration(logits: Logits, labels: NDArray[np.int64]) -> tuple[float, float]:
     """Platt scaling: the slope and offset with the least log loss. Few pairs move them little."""
     design = np.column_stack([logits, np.ones(len(logits))])
-    bounds = [(_LEAST_SLOPE - 1, None), (None, None)]
-    stretch, offset = best_change(logits, design, labels, np.ones(2), bounds)
-    return float(1 + stretch), float(offset)
+    slope, offset = fit_platt(design, labels, UNCALIBRATED, np.ones(2)).tolist()
+    return slope, offset
 
 
 def mean_log_loss(logits: Logits, labels: NDArray[np.int64]) -> float:

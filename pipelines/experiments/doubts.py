@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit, softmax
 
 from askonce.features.text.pairs import Pairs, distinct_texts
-from askonce.models.logistic import Logits, best_change
+from askonce.models.logistic import Logits, fit_platt
 from askonce.pipelines.datasets.contradictions import contradictions_among
 
 # It only weighs the model's doubts against the contradictions, which are certain.
@@ -70,5 +70,5 @@ def _in_context(log_odds: Logits, others: NDArray[np.float64], labels: NDArray[n
     question was given one match and one look-alike, a second match is suspect.
     """
     design = np.column_stack([log_odds, np.log1p(others), np.ones(len(labels))])
-    bounds = [(_LEAST_SLOPE - 1, None), *[(None, None)] * 3]
-    return log_odds + design @ best_change(log_odds, design, labels, np.full(4, _PENALTY), bounds)
+    start, penalties = [1, 0, 0, 0], np.full(4, _PENALTY)
+    return design @ fit_platt(design, labels, start, penalties, least_slope=_LEAST_SLOPE)
