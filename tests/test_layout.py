@@ -7,6 +7,7 @@ import sys
 from collections import defaultdict
 from graphlib import TopologicalSorter
 from importlib import import_module
+from importlib.metadata import packages_distributions, requires
 from importlib.util import find_spec
 
 import pytest
@@ -85,10 +86,6 @@ def test_lower_floors_do_not_print(package):
             "import askonce.pipelines.training.train",
             {"torch", "transformers", "ot", "gensim", "xgboost", "rapidfuzz", "onnxruntime"},
         ),
-        (
-            "import benchmarks.gpu_training",
-            {"platformdirs", "faiss", "python_calamine", "xlsxwriter"},
-        ),
         ("import askonce as f; f.SemanticFeatures().fit_transform([('cat', 'dog')])", {"torch"}),
     ],
 )
@@ -96,6 +93,31 @@ def test_heavy_libraries_are_imported_on_use(code, unwanted):
     command = [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"]
     loaded = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout
     assert not unwanted & set(loaded.split())
+
+
+def test_the_gpu_checks_run_on_a_bare_host():
+    """That has scikit-learn, pandas, lazy_loader, the neural extra, and what those bring."""
+    pytest.importorskip("torch")
+    on_the_host = {"lazy-loader", "scikit-learn", "pandas", "numpy", "scipy", "joblib"}
+    on_the_host |= {"threadpoolctl", "huggingface-hub", "tokenizers", "safetensors", "regex"}
+    on_the_host |= {"jinja2", "httpx", "typer", "rich"}
+
+    def plain(name):
+        return re.match(r"[\w-]+", name)[0].lower().replace("_", "-")
+
+    lacking = {plain(each) for each in requires("askonce") if "extra" not in each} - on_the_host
+    modules = [name for name, of in packages_distributions().items() if plain(of[0]) in lacking]
+    assert "text_to_num" in modules
+    code = f"""
+import sys, tempfile
+sys.modules.update(dict.fromkeys({modules}))
+import benchmarks.gpu_training
+from benchmarks.cuda_checks import TINY, Path, check_resuming, colour_task, save_random_encoder
+with tempfile.TemporaryDirectory() as folder:
+    encoder = save_random_encoder(Path(folder), colour_task(50)[0].flat, **TINY)
+    assert all(check_resuming(name, encoder, "cpu") for name in ("deep_arch4", "bte_cnn_matched"))
+"""
+    subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)
 
 
 @pytest.mark.parametrize("name", MODULES)

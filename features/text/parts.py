@@ -5,8 +5,6 @@ import re
 import string
 from typing import NamedTuple
 
-from text_to_num import alpha2digit
-
 from askonce.features.text.strings import encodable, normalise
 
 READ_CHARACTERS = 10_000
@@ -53,6 +51,8 @@ def parts_of(text: str) -> Parts:
     >>> parts_of("(no subject)\\nWhat's <p> in two hundred words?")
     Parts(texts=("What's <p> in 200 words?",), is_titled=False)
     """
+    from text_to_num import alpha2digit
+
     first, _, rest = encodable(as_seen(text)[:READ_CHARACTERS]).strip().partition("\n")
     lines = map(normalise, [first, *_WRAPPED.sub(" ", rest).splitlines()])
     kept = [line for line in lines if not _PLACEHOLDER.fullmatch(line)]
