@@ -29,8 +29,8 @@ from benchmarks.toys import DEBERTA_V3, TINY, colour_task, save_random_encoder
 
 LEAST_ACCURACY = 0.95
 LARGEST_GAP = 1e-3
-# Of a gradient, as a share of its length. A GPU's convolutions round their floats to ten bits.
-LARGEST_STEP_ERROR = {"no": 0.03, "bf16": 0.3, "fp16": 0.3}
+# Of a gradient, as a share of its length.
+LARGEST_STEP_ERROR = {"no": 1e-3, "bf16": 0.3, "fp16": 0.3}
 # A GPU adds up in any order, so two runs drift apart.
 LARGEST_RESUMED_GAP = 0.02
 LARGEST_GRAPH_GAP = 2e-3
@@ -77,6 +77,8 @@ def check_step(name: str, encoder: str, device: str) -> bool:
     torch.manual_seed(0)
     start, examples = estimator._start(pairs), estimator.orders_of(pairs)[0]
 
+    # cuDNN would round floats to ten bits, which hides a fault among errors of some percent.
+    @torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
     def gradient(device: str, precision: str) -> torch.Tensor:
         network = deepcopy(start).to(device).train()
         estimator._suit_to(device, network)
@@ -128,14 +130,15 @@ def check_graphs(family: str, precision: str, **settings) -> bool:
     pairs, labels = colour_task(330, most_fillers=12)
     weights = np.random.default_rng(0).uniform(0.5, 2, len(labels))
     settings |= {"epochs": 2, "validation_share": 0, "learning_rate": 1e-3}
-    scores, random_state = [], torch.cuda.get_rng_state()
-    graph = torch.cuda.CUDAGraph
+    scores, graph = [], torch.cuda.CUDAGraph
     with (
         tempfile.TemporaryDirectory() as folder,
         patch("askonce.models.neural.trainer.mixed_precision_of", return_value=precision),
         patch.object(graph, "replay", autospec=True, side_effect=graph.replay) as replay,
     ):
         encoder = save_random_encoder(Path(folder), pairs.flat, family, **FAMILIES[family])
+        torch.manual_seed(1)
+        random_state = torch.cuda.get_rng_state()
         for graphs in (False, True):
             model = tiny_model("bte_cnn_matched", encoder, "cuda", cuda_graphs=graphs, **settings)
             scores.append(model.fit(pairs, labels, sample_weight=weights).predict_proba(pairs))
