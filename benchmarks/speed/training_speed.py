@@ -25,16 +25,17 @@ def pairs_per_second(pairs: np.ndarray, labels: np.ndarray, **settings) -> float
 
 
 def speed_ratio(pairs: np.ndarray, labels: np.ndarray, encoder: str, device: str = "auto") -> float:
-    """On CUDA, each recipe is also timed with graphs."""
+    """On CUDA, each recipe is also timed with its use of graphs reversed."""
     variants = {"default": {}, "paper": {"recipe": "paper"}}
     if choose_device(device) == "cuda":
-        variants |= {f"{name}, graphs": at | {"cuda_graphs": True} for name, at in variants.items()}
+        variants["default, no graphs"] = {"cuda_graphs": False}
+        variants["paper, with graphs"] = {"recipe": "paper", "cuda_graphs": True}
     rates = {}
     for name, settings in variants.items():
         rows = slice(MOST_PAPER_PAIRS if "recipe" in settings else None)
         settings |= {"encoder": encoder, "device": device}
         rates[name] = pairs_per_second(pairs[rows], labels[rows], **settings)
-        print(f"{name:16} {rates[name]:8,.1f} pairs a second", flush=True)
+        print(f"{name:18} {rates[name]:8,.1f} pairs a second", flush=True)
     ratio = rates["default"] / rates["paper"]
     print(f"{ratio:.1f} times as fast")
     return ratio

@@ -30,7 +30,7 @@ _PLAIN_TRAINING: Settings = {
     "agreement": False,
 }
 _BTE: dict[str, Settings] = {
-    "default": {"detokenize": True},
+    "default": {"detokenize": True, "cuda_graphs": True},
     "paper": _PLAIN_TRAINING
     | {
         "epochs": 12,
@@ -115,7 +115,8 @@ class TunedEncoderEntry:
     def defaults(self, recipe: str) -> Settings:
         unused = {"mined_neighbours", "mark_shared", "agreement", "both_orders"}
         unused |= {"hidden_width", "head_rate"}
-        return {key: at for key, at in _settings_of(TunedEncoder()).items() if key not in unused}
+        settings = _settings_of(TunedEncoder(cuda_graphs=True))
+        return {key: at for key, at in settings.items() if key not in unused}
 
     def build(self, settings: Settings, resources: Resources) -> PairClassifier:
         own = {key: settings[key] for key in settings if key != "recipe"}
