@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from askonce.errors import ArgumentError
+from askonce.models.neural.networks.deberta import use_short_text_attention
 from askonce.models.neural.networks.layers import Padded, merge, merged_width, stack
 
 FILTER_WIDTHS = (2, 3, 4, 5)
@@ -66,6 +67,7 @@ class Bte(nn.Module):
         super().__init__()
         if hasattr(encoder, "pooler"):
             encoder.pooler = None
+        use_short_text_attention(encoder)
         self.encoder, self.siamese, self.agreement = encoder, siamese, agreement
         self.head = (ConvolutionHead if head == "cnn" else MeanHead)(encoder.config.hidden_size)
         width = merged_width(self.head.width, agreement) if siamese else self.head.width

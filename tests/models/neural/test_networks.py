@@ -1,5 +1,6 @@
 import pickle
 import shutil
+from copy import deepcopy
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from transformers import AutoModel, BertConfig, BertModel
 
 from askonce import InputError, make_model
 from askonce.models.neural.encoders import load_encoder
+from askonce.models.neural.networks.deberta import ShortTextAttention, use_short_text_attention
 from askonce.models.neural.networks.layers import WIDTH_STEPS, collate
 from askonce.models.registry import select_models
 from benchmarks.cuda_checks import check_network, check_resuming, check_step
@@ -153,6 +155,29 @@ def test_deberta_drops_only_the_distances_that_cannot_occur(tiny_deberta, max_to
     ids = torch.arange(max_tokens)[None] % 11 + 1
     expected = AutoModel.from_pretrained(tiny_deberta)(ids).last_hidden_state
     torch.testing.assert_close(encoder.eval()(ids).last_hidden_state, expected)
+
+
+@pytest.mark.parametrize("width", [3, 12, 20])
+def test_debertas_quick_attention_has_the_librarys_states_and_gradients(tiny_deberta, width):
+    """The widest batch has distances beyond the table's."""
+    original = load_encoder(tiny_deberta, 12)[0].eval()
+    use_short_text_attention(quick := deepcopy(original))
+    assert isinstance(quick.encoder.layer[0].attention.self, ShortTextAttention)
+    torch.manual_seed(0)
+    ids, direction = torch.randint(1, 12, (3, width)), torch.randn(3, width, TINY["hidden_size"])
+    mask = torch.arange(width) < torch.tensor([[width], [2], [width - 1]])
+
+    def results(encoder):
+        states = encoder(ids, attention_mask=mask.long()).last_hidden_state[mask]
+        (states * direction[mask]).sum().backward()
+        return states, {name: weight.grad for name, weight in encoder.named_parameters()}
+
+    torch.testing.assert_close(results(quick), results(original), atol=1e-4, rtol=1e-4)
+
+
+def test_a_deberta_with_shared_buckets_keeps_the_librarys_attention(tiny_deberta):
+    use_short_text_attention(encoder := load_encoder(tiny_deberta, 17)[0])
+    assert not isinstance(encoder.encoder.layer[0].attention.self, ShortTextAttention)
 
 
 @pytest.mark.parametrize(("recipe", "is_same"), [("default", True), ("paper", False)])
