@@ -130,6 +130,7 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator, Training, ABC):
             "trainable_parameters": sum(weight.numel() for weight in trainer.trainable),
             "training_seconds": outcome.seconds,
             "pairs_per_second": outcome.history[-1]["epoch"] * len(labels) / outcome.seconds,
+            "trained_pairs": outcome.trained_pairs,
             "history": outcome.history,
         }
         return self

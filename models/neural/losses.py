@@ -7,9 +7,7 @@ from torch.nn import functional
 _RANKING_SCALE = 2
 
 
-def logits_and_loss(
-    output: Tensor, targets: Tensor, weights: Tensor | None
-) -> tuple[Tensor, Tensor]:
+def logits_and_loss(output: Tensor, targets: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
     """The pairs' own logits, and their log loss.
 
     `output` may be a matrix, of each first question with every second one. A duplicate must then
@@ -21,4 +19,4 @@ def logits_and_loss(
     if output.ndim == 2:
         scaled = _RANKING_SCALE * output
         losses = losses - targets * (scaled.log_softmax(0) + scaled.log_softmax(1)).diagonal() / 2
-    return logits, (losses if weights is None else losses * weights).mean()
+    return logits, (losses * weights).mean()

@@ -25,6 +25,7 @@ class Training:
     decay: bool = True
     max_gradient_norm: float | None = 1.0
     sampling: str = "balanced"
+    skip_easy: bool = False
     implied_draws: int = 0
     mined_neighbours: int = 0
     both_orders: bool = False
@@ -56,7 +57,7 @@ class Training:
         self._check_range(Real, 0, None, "learning_rate?", "weight_decay", "max_gradient_norm?")
         self._check_range(Real, 0, 0.9, "warmup", "validation_share", "dropout", "averaging")
         self._check_flags("decay", "like_length", "pad_to_max", "calibrate", "mixed_precision")
-        self._check_flags("both_orders", "agreement", "mark_shared", "cuda_graphs")
+        self._check_flags("both_orders", "agreement", "mark_shared", "cuda_graphs", "skip_easy")
 
     def _check_range(self, kind: Any, least: float, most: float | None, *names: str) -> None:
         """A name that ends in `?` may also be None."""

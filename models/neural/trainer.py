@@ -16,12 +16,14 @@ from accelerate import Accelerator
 from accelerate.state import AcceleratorState
 from accelerate.utils import InitProcessGroupKwargs, broadcast_object_list
 from numpy.typing import NDArray
+from scipy.special import expit
 from torch import Tensor, nn
 
 from askonce.errors import InputError, for_caller, setting
 from askonce.models.logistic import UNCALIBRATED, fit_calibration, mean_log_loss
 from askonce.models.neural.cuda_graphs import CudaGraphs
 from askonce.models.neural.devices import mixed_precision_of
+from askonce.models.neural.easy_pairs import draw_by_error
 from askonce.models.neural.losses import logits_and_loss
 from askonce.models.neural.networks.batches import (
     Example,
@@ -56,6 +58,13 @@ class Labelled(NamedTuple):
     weights: NDArray[np.float64] | None = None
     soft_labels: NDArray[np.float64] | None = None
 
+    def examples(self, rows: Rows, epoch: int) -> list[Example]:
+        """Each pair takes its next order in the next epoch."""
+        return [self.orders[(at + epoch) % len(self.orders)][at] for at in rows]
+
+    def targets(self, rows: Rows) -> NDArray[Any]:
+        return (self.labels if self.soft_labels is None else self.soft_labels)[rows]
+
 
 @dataclass
 class Outcome:
@@ -73,6 +82,9 @@ class Outcome:
     averages: dict[str, Tensor] = field(default_factory=dict)
     checks_since_best: int = 0
     calibration: tuple[float, float] = UNCALIBRATED
+    errors: Tensor | None = None
+    """With `skip_easy`, each pair's error when it was last scored, and NaN before that."""
+    trained_pairs: int = 0
 
 
 class Trainer:
@@ -110,7 +122,9 @@ class Trainer:
         self.synchronised, self.optimizer = self.accelerator.prepare(network, optimizer)
         self.outcome = Outcome(batch_size, rate)
         ranks = self.accelerator.num_processes
-        use_graphs = settings.cuda_graphs and device == "cuda" and ranks == 1
+        # Skipping pairs would give nearly each batch a shape, and so a graph, of its own.
+        use_graphs = settings.cuda_graphs and not settings.skip_easy
+        use_graphs &= device == "cuda" and ranks == 1
         self.graphs = CudaGraphs(optimizer) if use_graphs else None
         if ranks > 1:
             device += f" in {ranks} processes"
@@ -129,6 +143,8 @@ class Trainer:
         if state:
             # With its batch size and rate, since the usual ones differ between devices.
             self._restore(state)
+        elif settings.skip_easy:
+            self.outcome.errors = torch.full([len(train.labels)], math.nan, dtype=torch.float64)
         outcome = self.outcome
         per_epoch = steps_per_epoch(len(train.labels), outcome.batch_size)
         total = per_epoch * settings.epochs
@@ -170,7 +186,7 @@ class Trainer:
         return outcome
 
     def _step(self, train: Labelled, rows: Rows, epoch: int, total: int) -> None:
-        settings, step, device = self.settings, self.outcome.step, self.accelerator.device
+        settings, step = self.settings, self.outcome.step
         rank, ranks = self.accelerator.process_index, self.accelerator.num_processes
         torch.manual_seed(settings.random_state * 2**24 + step * ranks + rank)
         # Processes share each batch, so that their number changes no setting. Batch normalisation
@@ -182,30 +198,53 @@ class Trainer:
         )
         for group in self.optimizer.param_groups:
             group["lr"] = rate * group["factor"]
+        batch_rows, stands_for = self._harder(train, own, epoch)
+        logits, loss = self._learn(train, batch_rows, stands_for, epoch, share)
+        targets = train.targets(batch_rows)
+        if self.outcome.errors is not None:
+            self.outcome.errors.numpy()[batch_rows] = abs(expit(logits) - targets)
+        right = (logits >= 0) == (targets >= 0.5)
+        self.outcome.accuracies.append(float(np.average(right, weights=stands_for)))
+        self.outcome.losses.append(loss)
+        self.outcome.trained_pairs += len(batch_rows)
+        self.outcome.step += 1
+
+    def _harder(self, train: Labelled, rows: Rows, epoch: int) -> tuple[Rows, NDArray[np.float64]]:
+        """Those of a batch's rows to train on, and their weights."""
+        if self.outcome.errors is None:
+            return rows, np.ones(len(rows))
+        errors = self.outcome.errors.numpy()
+        if len(new := rows[np.isnan(errors[rows])]):
+            logits = logits_of(self.network, [train.examples(new, epoch)])
+            errors[new] = abs(expit(logits) - train.targets(new))
+        drawn, weights = draw_by_error(errors[rows], np.random.default_rng(torch.initial_seed()))
+        return rows[drawn], weights
+
+    def _learn(
+        self, train: Labelled, rows: Rows, weights: NDArray[np.float64], epoch: int, share: float
+    ) -> tuple[NDArray[np.float64], float]:
+        """Move the network's weights, and give the logits and the loss from before that."""
+        settings, device = self.settings, self.accelerator.device
         width = settings.max_tokens if settings.pad_to_max else 0
-        examples = [train.orders[(at + epoch) % len(train.orders)][at] for at in own]
-        labels = train.labels if train.soft_labels is None else train.soft_labels
-        targets = torch.as_tensor(labels[own], dtype=torch.float32, device=device)
-        weights = None if train.weights is None else targets.new_tensor(train.weights[own])
-        batch = Batch(collate(examples, device, width), targets, weights)
+        targets = torch.as_tensor(train.targets(rows), dtype=torch.float32, device=device)
+        weights = weights if train.weights is None else weights * train.weights[rows]
+        parts = collate(train.examples(rows, epoch), device, width)
+        batch = Batch(parts, targets, targets.new_tensor(weights))
         backward = partial(self._backward, share=share)
         figures = self.graphs.run(backward, batch) if self.graphs else backward(batch)
         if settings.max_gradient_norm:
             self.accelerator.clip_grad_norm_(self.trainable, settings.max_gradient_norm)
         self.optimizer.step()
         self.optimizer.zero_grad(set_to_none=self.graphs is None)
-        loss, accuracy = figures.tolist()
-        self.outcome.losses.append(loss)
-        self.outcome.accuracies.append(accuracy)
-        self.outcome.step += 1
+        *logits, loss = figures.tolist()
+        return np.array(logits), loss
 
     def _backward(self, batch: Batch, share: float) -> Tensor:
-        """Add up the batch's gradients, and give its loss and its accuracy."""
+        """Add up the batch's gradients, and give its logits with its loss after them."""
         output = self.synchronised.train()(*batch.parts)
         logits, loss = logits_and_loss(output, batch.targets, batch.weights)
         self.accelerator.backward(loss * share)
-        accuracy = ((logits >= 0) == (batch.targets >= 0.5)).float().mean()
-        return torch.stack([loss.detach(), accuracy])
+        return torch.hstack([logits, loss]).detach()
 
     def _average(self, share: float) -> None:
         """Move the running average of the weights so far towards the present ones."""

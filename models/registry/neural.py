@@ -114,7 +114,7 @@ class TunedEncoderEntry:
 
     def defaults(self, recipe: str) -> Settings:
         unused = {"mined_neighbours", "mark_shared", "agreement", "both_orders"}
-        unused |= {"hidden_width", "head_rate"}
+        unused |= {"hidden_width", "head_rate", "skip_easy"}
         settings = _settings_of(TunedEncoder(cuda_graphs=True))
         return {key: at for key, at in settings.items() if key not in unused}
 
@@ -142,6 +142,8 @@ class DeepEntry:
         settings = _settings_of(DeepClassifier()) | both_recipes | _DEEP[recipe]
         # They leave out the padding, so no two of their steps have one shape.
         del settings["cuda_graphs"]
+        # Batch normalisation would learn the hard pairs' statistics.
+        del settings["skip_easy"]
         return settings
 
     def build(self, settings: Settings, resources: Resources) -> PairClassifier:

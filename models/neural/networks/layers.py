@@ -27,11 +27,10 @@ class Batch(NamedTuple):
 
     parts: list[Padded]
     targets: Tensor
-    weights: Tensor | None
+    weights: Tensor
 
     def tensors(self) -> list[Tensor]:
-        every = [*chain(*self.parts), self.targets, self.weights]
-        return [tensor for tensor in every if tensor is not None]
+        return [*chain(*self.parts), self.targets, self.weights]
 
 
 def collate(

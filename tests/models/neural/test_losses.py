@@ -9,7 +9,7 @@ from askonce.models.neural.losses import logits_and_loss
 
 def test_only_a_duplicate_must_rank_above_its_batch():
     output = torch.zeros(3, 3, requires_grad=True)
-    logits, loss = logits_and_loss(output, torch.tensor([1.0, 0, 0]), None)
+    logits, loss = logits_and_loss(output, torch.tensor([1.0, 0, 0]), torch.ones(3))
     loss.backward()
     assert logits.shape == (3,)
     assert output.grad.sign().tolist() == [[-1, 1, 1], [1, 1, 0], [1, 0, 1]]

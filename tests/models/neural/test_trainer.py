@@ -91,7 +91,10 @@ def test_divergence_is_an_error_and_not_a_model(quick_model):
         quick_model("bte_mean_matched", learning_rate=1e30).fit(*TASK)
 
 
-def test_resuming_keeps_the_batch_size_of_the_device_that_began(quick_model, monkeypatch):
+@pytest.mark.parametrize("settings", [{}, {"skip_easy": True, "learning_rate": 3e-3}])
+def test_resuming_gives_the_same_model_in_the_batches_that_it_began_with(
+    quick_model, monkeypatch, settings
+):
     class Memory:
         state = None
 
@@ -105,7 +108,8 @@ def test_resuming_keeps_the_batch_size_of_the_device_that_began(quick_model, mon
             if state["outcome"]["step"] == 20:
                 self.state = deepcopy(state)
 
-    model, checkpoint = quick_model("bte_mean_matched", epochs=6, patience=None), Memory()
+    model = quick_model("bte_mean_matched", epochs=6, patience=None, **settings)
+    checkpoint = Memory()
     expected = model.fit(*TASK, checkpoint=checkpoint).predict_proba(TASK[0])
     monkeypatch.setattr(BteClassifier, "_usual_batch_and_rate", lambda *_: (64, 1e-3))
     details = model.fit(*TASK, checkpoint=checkpoint).estimator_.details_
