@@ -16,6 +16,8 @@ from askonce.models.few_pairs import Examples
 from askonce.models.logistic import fit_towards
 from askonce.models.neural.settings import Checkpoint
 
+OWN_MEMBERS = ("fusion", "bte")
+
 _STACKING_SHARE = 0.1
 _MOST_STACKING_PAIRS = 5000
 _PULL = 1
@@ -42,15 +44,15 @@ class Ensemble(ClassifierMixin, BaseEstimator):
     ) -> Self:
         """Stack on `validation`, else on a held-out share.
 
-        `trained` has members that are fitted already. The caller vouches that they have not
-        trained on the stacking pairs. `held_out` is the network's.
+        `trained` has members that are fitted already: those two, or others to vote beside them.
+        The caller vouches that none has trained on the stacking pairs. `held_out` is the network's.
         """
         train = Examples(as_pairs(X), np.asarray(y), sample_weight, len(y))
         if validation is None:
             kept, held = stacking_rows(train.labels, self.random_state)
             train, validation = train[kept], (train.pairs[held], train.labels[held])
         self.members_ = dict(trained or {})
-        for name in ("fusion", "bte"):
+        for name in OWN_MEMBERS:
             if name not in self.members_:
                 member = clone(getattr(self, name))
                 extras = {"validation": validation, "checkpoint": checkpoint, "held_out": held_out}
@@ -58,9 +60,10 @@ class Ensemble(ClassifierMixin, BaseEstimator):
                 self.members_[name] = member.fit(
                     train.pairs, train.labels, **extras, **train.weights_for(member)
                 )
-        self.line_ = fit_towards(self._log_odds(validation[0]), validation[1], [0.5, 0.5, 0], _PULL)
+        mean = [1 / len(self.members_)] * len(self.members_)
+        self.line_ = fit_towards(self._log_odds(validation[0]), validation[1], [*mean, 0], _PULL)
         self.classes_ = np.array([0, 1])
-        weights = dict(zip(("fusion", "bte"), self.line_.tolist(), strict=False))
+        weights = dict(zip(self._names(), self.line_.tolist(), strict=False))
         self.details_ = getattr(self.members_["bte"], "details_", {}) | {"weights": weights}
         return self
 
@@ -72,14 +75,19 @@ class Ensemble(ClassifierMixin, BaseEstimator):
     def predict(self, X: Any) -> NDArray[np.int64]:
         return self.predict_proba(X).argmax(axis=1)
 
+    def _names(self) -> list[str]:
+        """In the order of their weights."""
+        return list(dict.fromkeys([*OWN_MEMBERS, *self.members_]))
+
     def _log_odds(self, X: Any) -> NDArray[np.float64]:
-        scores = [self.members_[name].predict_proba(X)[:, 1] for name in ("fusion", "bte")]
+        scores = [self.members_[name].predict_proba(X)[:, 1] for name in self._names()]
         return logit(np.column_stack(scores).clip(_LEAST_DOUBT, 1 - _LEAST_DOUBT))
 
     def __getstate__(self) -> dict[str, Any]:
         # The unfitted members may name files and a device, which the fitted ones' pickles drop.
         state = dict(super().__getstate__())
-        return state | state.get("members_", {})
+        members = state.get("members_", {})
+        return state | {name: members[name] for name in OWN_MEMBERS if name in members}
 
 
 def stacking_rows(labels: NDArray[np.int64], seed: int) -> list[NDArray[np.intp]]:

@@ -28,8 +28,8 @@ _TREES: Settings = {
 }
 _FUSION_PREFIX = "fusion."
 
-REUSE_SETTINGS = {"fusion": "fusion_run", "bte": "bte_run"}
-"""For each member of the ensemble, the setting that names a saved run to take its place."""
+REUSE_SETTINGS = ("fusion_run", "bte_run", "other_runs")
+"""They name saved runs for the ensemble: in the place of its two members, and beside them."""
 
 
 class LexicalEntry:
@@ -80,10 +80,10 @@ class EnsembleEntry:
     def defaults(self, recipe: str) -> Settings:
         fusion = {_FUSION_PREFIX + key: at for key, at in self._fusion.defaults(recipe).items()}
         del fusion[_FUSION_PREFIX + "features"]
-        return self._bte.defaults(recipe) | fusion | dict.fromkeys(REUSE_SETTINGS.values())
+        return self._bte.defaults(recipe) | fusion | dict.fromkeys(REUSE_SETTINGS)
 
     def build(self, settings: Settings, resources: Resources) -> PairClassifier:
-        if any(settings.get(key) for key in REUSE_SETTINGS.values()):
+        if any(settings.get(key) for key in REUSE_SETTINGS):
             raise ArgumentError("Only `askonce run` reuses saved runs in the ensemble.")
         fusion = {
             key: settings.get(_FUSION_PREFIX + key) for key in self._fusion.defaults("default")

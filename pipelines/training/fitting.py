@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -19,7 +19,8 @@ from askonce.pipelines.datasets.splits import Split
 from askonce.pipelines.training.checkpoints import CheckpointFile
 from askonce.pipelines.training.design import Design, Stage
 from askonce.pipelines.training.job import Job
-from askonce.pipelines.training.leaks import reusable_members, teacher_of
+from askonce.pipelines.training.leaks import teacher_of
+from askonce.pipelines.training.members import saved_members
 from askonce.pipelines.training.plan import Planned
 
 logger = logging.getLogger("pipelines")
@@ -31,7 +32,7 @@ class Fitted:
 
     model: PairClassifier
     seconds: float
-    parents: Sequence[Run] = ()
+    members: Mapping[str, Run] = field(default_factory=dict)
     checkpoint: CheckpointFile | None = None
     teacher: Run | None = None
 
@@ -114,10 +115,10 @@ class _Alone:
         stage = next(at for at, each in enumerate(job.design.stages) if each.split is self._split)
         path = folder_of(job.root, planned.name) / f".checkpoint-{job.key(planned)}-{stage}.pt"
         checkpoint = CheckpointFile(path, job.resume)
-        reused = reusable_members(planned, self._split, job.resources.seed)
-        members = {name: member for name, (member, _) in reused.items()}
+        reused = saved_members(planned.settings, self._split, job.resources.seed)
+        trained = {name: member for name, (member, _) in reused.items()}
         model = job.build(planned)
-        extras: dict[str, Any] = {"trained": members} if members else {}
+        extras: dict[str, Any] = {"trained": trained} if trained else {}
         if has_fit_parameter(model.estimator, "checkpoint"):
             extras["checkpoint"] = checkpoint
         if has_fit_parameter(model.estimator, "held_out"):
@@ -126,10 +127,10 @@ class _Alone:
             extras["teacher"] = teacher.model.uncorrected().predict_proba
         validation = (valid.pairs, valid.labels) if valid else None
         model.fit(train.pairs, train.labels, validation, start=_start_of(planned), **extras)
-        parents = [run for _, run in reused.values()]
-        earlier = checkpoint.earlier_seconds + sum(parent.fit_seconds for parent in parents)
+        members = {name: run for name, (_, run) in reused.items()}
+        earlier = checkpoint.earlier_seconds + sum(run.fit_seconds for run in members.values())
         seconds = earlier + time.perf_counter() - start
-        return Fitted(model, seconds, parents, checkpoint, teacher.run if teacher else None)
+        return Fitted(model, seconds, members, checkpoint, teacher.run if teacher else None)
 
     def score(self, model: PairClassifier) -> NDArray[np.float64]:
         return model.predict_proba(self._split.test.pairs)[:, 1]

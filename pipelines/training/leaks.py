@@ -15,7 +15,7 @@ from askonce.models.pair_classifier import PairClassifier, has_features
 from askonce.models.prevalence import is_ready_made
 from askonce.models.registry.details import implied_hashes, pretraining_hashes
 from askonce.models.registry.neural import TEACHER
-from askonce.models.registry.ours import REUSE_SETTINGS, fusion_key
+from askonce.models.registry.ours import fusion_key
 from askonce.pipelines.artifacts.loading import load_model
 from askonce.pipelines.artifacts.records import RECORD_FILE, Run, read_run
 from askonce.pipelines.datasets.pairs import LabelledPairs
@@ -24,8 +24,6 @@ from askonce.pipelines.training.design import Goal
 from askonce.pipelines.training.plan import Planned, Start
 
 logger = logging.getLogger("pipelines")
-
-_MEMBER_MODELS = {"fusion": "fusion", "bte": "bte_cnn_matched"}
 
 
 def without_leaking_start(planned: Planned, held_out: np.ndarray) -> Planned:
@@ -134,22 +132,6 @@ def _met_by(start: Start) -> np.ndarray:
     return np.hstack([hashes["train"], hashes["valid"]])
 
 
-def reusable_members(planned: Planned, split: Split, seed: int) -> dict[str, tuple[Any, Run]]:
-    """The saved runs that an ensemble's settings name, each with its bare estimator."""
-    members = {}
-    for member, key in REUSE_SETTINGS.items():
-        if (reference := planned.settings.get(key)) is None:
-            continue
-        model, run = load_model(str(reference))
-        if run is None or run.model != _MEMBER_MODELS[member]:
-            raise ArgumentError(f"{key} takes the folder of a run of {_MEMBER_MODELS[member]}.")
-        if model.feature_columns:
-            raise ArgumentError(f"{run.folder} reads other columns, and the ensemble only text.")
-        _check_no_leak(run, _with_stacking_pairs(split, model, seed))
-        members[member] = (model.estimator_, run)
-    return members
-
-
 def teacher_of(planned: Planned, split: Split) -> Start | None:
     """The saved run that a network is to learn from, unless it could pass on held-out labels."""
     if (reference := planned.settings.get(TEACHER)) is None:
@@ -179,15 +161,12 @@ def _listed_pairs(run: Run) -> Mapping[str, np.ndarray]:
     return hashes
 
 
-def _with_stacking_pairs(split: Split, model: PairClassifier, seed: int) -> Split:
-    if split.valid:
-        return split
-    pairs, labels = model.training_pairs(split.train.pairs, split.train.labels)
-    held = stacking_rows(labels, seed)[1]
-    return replace(split, valid=LabelledPairs.of(pairs[held], labels[held], split.train.name))
-
-
-def _check_no_leak(run: Run, split: Split) -> None:
+def check_member(model: PairClassifier, run: Run, split: Split, seed: int) -> None:
+    """Refuse a saved run for the ensemble if it has met the stacking or the test pairs."""
+    if not split.valid:
+        pairs, labels = model.training_pairs(split.train.pairs, split.train.labels)
+        held = stacking_rows(labels, seed)[1]
+        split = replace(split, valid=LabelledPairs.of(pairs[held], labels[held], split.train.name))
     advice = "Train it with the same --data, --valid and --test as the ensemble."
     assert split.valid
     hashes = run.pair_hashes()

@@ -28,7 +28,7 @@ from askonce.pipelines.io.output.writing import unique_names
 
 logger = logging.getLogger("pipelines")
 
-RUN_SETTINGS = (*REUSE_SETTINGS.values(), TEACHER)
+RUN_SETTINGS = (*REUSE_SETTINGS, TEACHER)
 """Those that name a saved run. They are no setting of the estimator."""
 
 # The legend says these in its own words, but for the device, which is no part of a model.
@@ -206,6 +206,7 @@ def describe(planned: Planned, resources: Resources, details: Mapping[str, Any])
         parts.append(f"epochs={round(details['epochs'], 1):g}")
     for member, n_train in details.get("reused", {}).items():
         parts.append(f"a saved {member} of {n_train:,} pairs")
+    parts += [f"also {member}" for member in details.get("other_members", ())]
     if teacher := details.get("teacher"):
         parts.append(f"TAUGHT BY {teacher}")
     if planned.start:

@@ -10,6 +10,7 @@ import numpy as np
 
 from askonce.errors import DataError, argument
 from askonce.models.explanation import own_importances
+from askonce.models.ours.ensemble import OWN_MEMBERS
 from askonce.models.pair_classifier import PairClassifier
 from askonce.models.registry.details import details_of
 from askonce.models.thresholds import PrecisionTarget, at_share, highest_precision
@@ -29,10 +30,12 @@ _SAVED_IMPORTANCES = 30
 
 def save(job: Job, trial: Trial, fitted: Fitted) -> Run:
     """`fitted` is of the design's last stage."""
-    design, planned, model, parents = job.design, trial.planned, fitted.model, fitted.parents
+    design, planned, model, members = job.design, trial.planned, fitted.model, fitted.members
     details, scores = dict(details_of(model)), np.hstack(trial.test_scores)
-    if parents:
-        details["reused"] = {parent.model: parent.n_train for parent in parents}
+    if own := [run for name, run in members.items() if name in OWN_MEMBERS]:
+        details["reused"] = {run.model: run.n_train for run in own}
+    if others := [run for name, run in members.items() if name not in OWN_MEMBERS]:
+        details["other_members"] = [f"{run.model} ({run.setup})" for run in others]
     if teacher := fitted.teacher:
         details["teacher"] = f"{teacher.model} ({teacher.setup})"
     if not design.stages[-1].is_measured:
@@ -57,8 +60,8 @@ def save(job: Job, trial: Trial, fitted: Fitted) -> Run:
         versions=library_versions(neural=planned.entry.uses_torch),
     )
     warn_if_inverted(run.metrics)
-    ancestors = [*parents, *filter(None, [fitted.teacher, planned.start and planned.start.run])]
-    ancestors += tuned_encoders_of(planned, design.held_out)
+    ancestors = [*members.values(), *tuned_encoders_of(planned, design.held_out)]
+    ancestors += filter(None, [fitted.teacher, planned.start and planned.start.run])
     model.met_pairs_ = seen_pair_hashes(design.saved, model, ancestors)
     run = save_run(job.root, run, model, design.test_table.assign(probability=scores))
     logger.info("Accuracy %.4f, saved in %s", run.metrics["accuracy"], run.folder)

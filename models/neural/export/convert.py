@@ -30,8 +30,11 @@ def exported_model(model: PairClassifier, trial_pairs: Pairs) -> PairClassifier:
     may_round = model.promise_ is None
     if isinstance(inner, Ensemble) and isinstance(inner.members_["bte"], Network):
         inner = copy(inner)
-        inner.bte = _quickest(inner.members_["bte"], pairs, may_round)
-        inner.members_ = inner.members_ | {"bte": inner.bte}
+        inner.members_ = {
+            name: _quickest(member, pairs, may_round) if isinstance(member, Network) else member
+            for name, member in inner.members_.items()
+        }
+        inner.bte = inner.members_["bte"]
     elif isinstance(inner, Network):
         inner = _quickest(inner, pairs, may_round)
     else:

@@ -78,6 +78,11 @@ def test_the_ensemble_weighs_its_members_on_pairs_that_they_did_not_train_on():
     weights = Ensemble(Parrot(False), Parrot(True)).fit(pairs, labels).details_["weights"]
     assert weights["bte"] > 10 * abs(weights["fusion"])
 
+    reader = Parrot(True).fit(pairs[:0], [])
+    three = Ensemble(Parrot(False), Parrot(False)).fit(pairs, labels, trained={"reader": reader})
+    assert three.score(np.array([["-1", "0"], ["-1", "1"]], dtype=object), [0, 1]) == 1
+    assert max(three.details_["weights"], key=three.details_["weights"].get) == "reader"
+
 
 @pytest.mark.parametrize("name", ["fusion", "ensemble"])
 def test_a_pickle_names_no_folder(name, quick_model, sample, tiny_sentence_encoder):

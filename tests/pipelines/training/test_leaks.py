@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from askonce import InputError
+from askonce import InputError, export, load
+from askonce.models.neural.export.network import ExportedNetwork
 from askonce.models.pretrained.default import WEIGHTS_FILE
 from askonce.pipelines.artifacts.records import PAIR_HASHES_FILE
 from askonce.pipelines.datasets.sources import SAMPLE
@@ -70,6 +71,30 @@ def test_a_run_without_a_list_of_its_pairs_is_reused_on_its_own_split_only(askon
     assert "does not list the pairs" in swapped
     wrong = train("ensemble", f"fusion_run={saved['artifact']}", how=askonce.error)
     assert "fusion_run takes the folder of a run of fusion" in wrong
+
+
+def test_other_runs_vote_beside_the_two_and_are_exported_with_them(askonce, train, parts):
+    (deep,) = train("deep_arch1")
+    train("fusion", data="test", test="train")
+    assert "of the ensemble's test pairs" in train(
+        "ensemble", "other_runs=fusion", how=askonce.error
+    )
+    (fusion,) = train("fusion")
+    (row,) = train("ensemble", "other_runs=deep_arch1, fusion")
+    assert f"also deep_arch1 ({deep['setup']}), also fusion ({fusion['setup']})" in row["setup"]
+    assert "a saved" not in row["setup"]
+    model = load(row["artifact"])
+    weights = model.estimator_.details_["weights"]
+    assert list(weights) == ["fusion", "bte", "deep_arch1", "fusion_2"]
+    assert all(weights.values())
+
+    exported, pairs = (
+        export(row["artifact"], "small.joblib"),
+        pd.read_csv(parts["test"]).iloc[:, :2],
+    )
+    assert isinstance(exported.estimator_.members_["deep_arch1"], ExportedNetwork)
+    np.testing.assert_allclose(exported.predict_proba(pairs), model.predict_proba(pairs), atol=0.02)
+    assert "other_runs takes" in train("ensemble", "other_runs=ensemble", how=askonce.error)
 
 
 def test_a_taught_network_is_marked_and_records_its_teachers_pairs(train):
