@@ -64,6 +64,8 @@ REWRITES = {
     r"^askonce (run|reproduce) (?!.*--precision).*(classical|xgb_|fusion|A --table 6).*$": (
         r"\g<0> --set n_estimators=10"
     ),
+    r"^askonce tune .*$": r"\g<0> --limit 100 --set n_estimators=10",
+    r"^askonce audit (?!.*--apply).*$": r"\g<0> --cv 2 --set n_estimators=10 --set judge_up_to=0",
     r"^askonce run (?!.*--limit).*(classical|xgb_\*|fusion).*$": r"\g<0> --limit 100",
 }
 
