@@ -20,10 +20,12 @@ import pandas as pd
 
 from askonce import make_model
 from askonce.models.inputs import hashes_of
-from benchmarks.cuda_checks import TIMED_PAIRS, all_pass
+from benchmarks.cuda_checks import all_pass
 
 MODEL = "bte_cnn_matched"
 MOST_EPOCHS = 12
+# A trial on so many tells how many pairs the time allows.
+TRIAL_PAIRS = {"cpu": 128, "cuda": 12_800, "mps": 1280}
 # The rest goes on validation and scoring.
 TRAINING_SHARE = 0.6
 
@@ -45,7 +47,7 @@ def train_until(end: float, folder: Path, settings: dict) -> None:
     valid, test = read(folder, "wang_dev"), read(folder, "wang_test")
     is_held_out = np.isin(hashes_of(pairs), hashes_of(np.vstack([valid[0], test[0]])))
     rows = np.random.default_rng(0).permutation(np.flatnonzero(~is_held_out))
-    timed = rows[: TIMED_PAIRS[settings["device"]]]
+    timed = rows[: TRIAL_PAIRS[settings["device"]]]
     trial = make_model(MODEL, epochs=1, validation_share=0, **settings)
     rate = trial.fit(pairs[timed], labels[timed]).estimator_.details_["pairs_per_second"]
     if (affordable := int(rate * (end - time.monotonic()) * TRAINING_SHARE)) < 100:
@@ -57,7 +59,7 @@ def train_until(end: float, folder: Path, settings: dict) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("--device", default="cuda", choices=TIMED_PAIRS)
+    parser.add_argument("--device", default="cuda", choices=TRIAL_PAIRS)
     parser.add_argument("--data", type=Path)
     parser.add_argument("--encoder")
     parser.add_argument("--minutes", type=float, default=9)

@@ -32,7 +32,7 @@ def speed_ratio(pairs: np.ndarray, labels: np.ndarray, encoder: str, device: str
         variants["paper, with graphs"] = {"recipe": "paper", "cuda_graphs": True}
     rates = {}
     for name, settings in variants.items():
-        rows = slice(MOST_PAPER_PAIRS if "recipe" in settings else None)
+        rows = slice(MOST_PAPER_PAIRS if settings.get("recipe") == "paper" else None)
         settings |= {"encoder": encoder, "device": device}
         rates[name] = pairs_per_second(pairs[rows], labels[rows], **settings)
         print(f"{name:18} {rates[name]:8,.1f} pairs a second", flush=True)
