@@ -117,7 +117,7 @@ def no_questions(table: pd.DataFrame, source: Source) -> dict[str, set[int]]:
         kinds.setdefault(kind, {}).update(marks)
     found = {kind: _marked(table, marks) for kind, marks in kinds.items()}
     if source.has_replies_by_title and (titles := first_column(table, source.title)):
-        found["replies"] |= replies_among(titles[1])
+        found.setdefault("replies", set()).update(replies_among(titles[1]))
     return {kind: rows for kind, rows in found.items() if rows}
 
 
