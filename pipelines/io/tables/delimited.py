@@ -6,7 +6,7 @@ import io
 import logging
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -46,7 +46,8 @@ def read_delimited(
     elif lone_names and share <= 0.5 and separator not in _likely_header(head, lone_names):
         # Most rows and the header lack it, so it is punctuation inside the one column.
         separator = "\x1f"
-    reader = _reader(_bounded_lines(text), separator, quoting, strict=True)
+    dialect = _dialect(_sample(head)[skipped:], separator, quoting)
+    reader = csv.reader(_bounded_lines(text), strict=True, **dialect)
 
     rows: Lines = {}
     line, spanning = 1 + skipped, []
@@ -87,7 +88,7 @@ def likely_separator(head: str, quoting: Any = csv.QUOTE_MINIMAL) -> tuple[str, 
     csv.field_size_limit(MAX_CELL_CHARACTERS)
     if named := _SEPARATOR_LINE.match(head):
         return named[1], 1
-    sample = list(islice(io.StringIO(head, newline=""), _SAMPLE_LINES))
+    sample = _sample(head)
     evenness = {candidate: _evenness(sample, candidate, quoting) for candidate in SEPARATORS}
     separator = max(evenness, key=evenness.__getitem__)
     return separator, evenness[separator][0]
@@ -126,12 +127,19 @@ def _bounded_lines(text: io.TextIOWrapper) -> Iterator[str]:
         yield line
 
 
-def _reader(lines: Iterable[str], separator: str, quoting: Any, strict: bool = False) -> Any:
-    return csv.reader(lines, delimiter=separator, quoting=quoting, strict=strict)
+def _sample(head: str) -> list[str]:
+    return list(islice(io.StringIO(head, newline=""), _SAMPLE_LINES))
+
+
+def _dialect(lines: list[str], separator: str, quoting: Any) -> dict[str, Any]:
+    """If the first row has a space after each separator, as typed files do, that is no text."""
+    dialect = {"delimiter": separator, "quoting": quoting}
+    cells = next((row[1:] for row in csv.reader(lines, **dialect) if len(row) > 1), [""])
+    return dialect | {"skipinitialspace": all(cell.startswith(" ") for cell in cells)}
 
 
 def _evenness(lines: list[str], separator: str, quoting: Any) -> tuple[float, int]:
     """The share of rows that have the commonest width above 1, and that width."""
-    widths = [len(row) for row in _reader(lines, separator, quoting) if row]
+    widths = [len(row) for row in csv.reader(lines, **_dialect(lines, separator, quoting)) if row]
     counts = Counter(width for width in widths if width > 1)
     return max(((count / len(widths), width) for width, count in counts.items()), default=(0, 0))

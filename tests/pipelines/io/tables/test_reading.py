@@ -9,6 +9,7 @@ import pytest
 from askonce import InputError
 from askonce.errors import naming_flags
 from askonce.pipelines.datasets.pairs import read_labelled_pairs, read_pairs
+from askonce.pipelines.io.tables.delimited import read_delimited
 from askonce.pipelines.io.tables.options import ReadOptions
 
 HEADER = ["question1", "question2", "is_duplicate"]
@@ -67,6 +68,20 @@ def test_layouts(write_rows, rows):
 def test_formats(tmp_path, name, save):
     save(tmp_path / name)
     assert read(tmp_path / name) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("content", "cell"),
+    [
+        ('"id", "title"\n"1", "No sound, at all"\n', "No sound, at all"),
+        ('id, title\n1, "No sound, at all"\n', "No sound, at all"),
+        ("sep=;\nid; title\n1; No sound\n", "No sound"),
+        ('"Tickets, open"\nid,title\n1,  indented\n', "  indented"),
+    ],
+)
+def test_a_space_after_each_separator_is_no_text(content, cell):
+    *_, header, row = read_delimited(content.encode(), "a.csv", ReadOptions()).values()
+    assert (header, row) == (("id", "title"), ("1", cell))
 
 
 @pytest.mark.parametrize(
